@@ -1,0 +1,1 @@
+"""Who: users, teams, tokens and signing in."""

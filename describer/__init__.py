@@ -1,0 +1,1 @@
+"""What: images, their descriptions, and what those cost."""

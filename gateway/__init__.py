@@ -1,0 +1,1 @@
+"""Wiring: settings, URLs, processes and the `cvh-gateway` command."""

@@ -1,0 +1,23 @@
+"""Finds the outside programs that some tests need, and skips those tests when one is missing."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+TOOLS = ROOT / ".tools"
+
+
+def missing(reason):
+    """Skip the test, or fail it where skipping is forbidden."""
+    if os.environ.get("CVH_TEST_NO_SKIP"):
+        pytest.fail(reason)
+    pytest.skip(reason)
+
+
+def program(name, *folders):
+    """The path of `name`, looked for in `folders` and then on PATH."""
+    search = os.pathsep.join([*map(str, folders), os.environ.get("PATH", "")])
+    return Path(shutil.which(name, path=search) or missing(f"{name} is not installed"))
