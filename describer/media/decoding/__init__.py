@@ -1,0 +1,1 @@
+"""Everything that touches pixels or PDFium. Only subprocesses import it."""

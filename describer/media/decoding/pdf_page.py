@@ -1,0 +1,95 @@
+"""Judges whether a PDF page's text layer tells all that the page shows."""
+
+import ctypes
+import unicodedata
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import pairwise
+from typing import Any
+
+import pypdfium2 as pdfium
+from pypdfium2 import raw
+
+from describer.media.decoding import pdf_text
+
+_Bounds = tuple[float, float, float, float]
+
+_ICON_POINTS = 32  # An image with both sides shorter than this is a bullet or an icon.
+_RULE_POINTS = 6  # A path thinner than this is a rule, an underline or a bullet.
+_FIGURE_AREA = 40 * 40
+_FIGURE_SHAPES = 3
+_FIGURE_STROKES = 40
+_GARBLED_SHARE = 0.02
+_UNSEEN_ANNOTATIONS = {raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP}
+
+
+def whole_text(page: pdfium.PdfPage) -> str:
+    """The text of a page that holds nothing else; otherwise "", and the page has to be looked at."""
+    if any(raw.FPDFAnnot_GetSubtype(annotation) not in _UNSEEN_ANNOTATIONS for annotation in _annotations(page)):
+        return ""
+    with closing(page.get_textpage()) as layer:
+        if _has_figure(page, layer):
+            return ""
+        text = pdf_text.read(layer)
+    unreadable = sum(character == "\ufffd" or unicodedata.category(character) == "Co" for character in text)
+    return "" if unreadable > _GARBLED_SHARE * len(text) else text
+
+
+def comments(page: pdfium.PdfPage) -> list[str]:
+    """The words of notes and highlights, which a viewer shows only on a click."""
+    found = []
+    for annotation in _annotations(page):
+        if raw.FPDFAnnot_GetSubtype(annotation) in (raw.FPDF_ANNOT_TEXT, raw.FPDF_ANNOT_HIGHLIGHT):
+            size = raw.FPDFAnnot_GetStringValue(annotation, b"Contents", None, 0)
+            buffer = (ctypes.c_ushort * (size // 2))()
+            raw.FPDFAnnot_GetStringValue(annotation, b"Contents", buffer, size)
+            if text := bytes(buffer).decode("utf-16-le", "replace").replace("\0", "").strip():
+                found.append(f"[Comment on this page: {text}]")
+    return found
+
+
+def _annotations(page: pdfium.PdfPage) -> Iterator[Any]:
+    for index in range(raw.FPDFPage_GetAnnotCount(page)):
+        annotation = raw.FPDFPage_GetAnnot(page, index)
+        try:
+            yield annotation
+        finally:
+            raw.FPDFPage_CloseAnnot(annotation)
+
+
+def _has_figure(page: pdfium.PdfPage, layer: pdfium.PdfTextPage) -> bool:
+    shapes = strokes = 0
+    for item in page.get_objects(filter=[raw.FPDF_PAGEOBJ_IMAGE, raw.FPDF_PAGEOBJ_PATH, raw.FPDF_PAGEOBJ_SHADING]):
+        left, bottom, right, top = bounds = _bounds_on_page(item)
+        width, height = right - left, top - bottom
+        if item.type != raw.FPDF_PAGEOBJ_PATH:
+            if max(width, height) >= _ICON_POINTS:
+                return True
+            strokes += 1
+        elif min(width, height) < _RULE_POINTS:
+            strokes += not _is_square_cornered(item)
+        elif not (_is_square_cornered(item) and layer.get_text_bounded(*bounds).strip()):  # Not a cell or a panel.
+            shapes += _FIGURE_SHAPES if width * height >= _FIGURE_AREA else 1
+        if shapes >= _FIGURE_SHAPES or strokes >= _FIGURE_STROKES:
+            return True
+    return False
+
+
+def _bounds_on_page(item: pdfium.PdfObject) -> _Bounds:
+    bounds: _Bounds = item.get_bounds()
+    while item := item.container:
+        bounds = item.get_matrix().on_rect(*bounds)
+    return bounds
+
+
+def _is_square_cornered(path: pdfium.PdfObject) -> bool:
+    """Whether the path is one rule or one rectangle."""
+    count = raw.FPDFPath_CountSegments(path)
+    if count > 6:
+        return False
+    points = []
+    for index in range(count):
+        x, y = ctypes.c_float(), ctypes.c_float()
+        raw.FPDFPathSegment_GetPoint(raw.FPDFPath_GetPathSegment(path, index), x, y)
+        points.append((x.value, y.value))
+    return all(min(abs(x1 - x0), abs(y1 - y0)) < 0.01 for (x0, y0), (x1, y1) in pairwise(points))

@@ -1,0 +1,90 @@
+"""The pages and the region of a file that a caller asks for."""
+
+import re
+from dataclasses import dataclass
+from typing import Self
+
+from describer.errors import InvalidRequest, TooLarge
+from describer.media.values import Box
+
+_END = 10**9  # Stands for the open end of "5-".
+_MAX_PAGES_LENGTH = 200
+_RANGE = re.compile(r"\s*([0-9]{1,8})\s*(?:(-)\s*([0-9]{0,8})\s*)?")
+_REGION = re.compile(",".join([r"\s*([0-9]{1,8})\s*"] * 4))
+
+
+@dataclass(frozen=True)
+class Selection:
+    pages: str = ""
+    region: str = ""
+
+    @classmethod
+    def parse(cls, pages: str, region: str) -> Self:
+        """Give every spelling of one selection the same strings, so that all share a cache entry."""
+        return cls(
+            pages=_spell(_ranges(pages)) if pages.strip() else "",
+            region=",".join(map(str, _rectangle(region))) if region.strip() else "",
+        )
+
+    def page_numbers(self, page_count: int, max_pages: int) -> list[int]:
+        """The chosen pages that exist, counted from 1."""
+        if not self.pages:
+            return list(range(1, min(page_count, max_pages) + 1))
+        ranges = [range(first, min(last, page_count) + 1) for first, last in _ranges(self.pages)]
+        count = sum(map(len, ranges))
+        if not count:
+            raise InvalidRequest(f"The file ends at page {page_count}, so it has no page {self.pages}.")
+        if count > max_pages:
+            raise TooLarge(f"That is {count} pages, over the limit of {max_pages} pages a call. Ask for fewer.")
+        return [number for numbers in ranges for number in numbers]
+
+    def box(self, width: int, height: int) -> Box:
+        """The part of the region that lies inside an image of this size; with no region, all of the image."""
+        if not self.region:
+            return 0, 0, width, height
+        x, y, region_width, region_height = _rectangle(self.region)
+        if x >= width or y >= height:
+            raise InvalidRequest(f"The region {self.region} is outside the image, which is {width}x{height} pixels.")
+        return x, y, min(x + region_width, width), min(y + region_height, height)
+
+
+def spell_box(box: Box) -> str:
+    """A box in the form that `region` takes."""
+    left, top, right, bottom = box
+    return f"{left},{top},{right - left},{bottom - top}"
+
+
+def _ranges(pages: str) -> list[tuple[int, int]]:
+    """The ranges in order, with those that touch or overlap made one."""
+    if len(pages) > _MAX_PAGES_LENGTH:
+        raise InvalidRequest(f"pages can be at most {_MAX_PAGES_LENGTH} characters long.")
+    merged: list[tuple[int, int]] = []
+    for first, last in sorted(map(_range, pages.split(","))):
+        if merged and first <= merged[-1][1] + 1:
+            merged[-1] = merged[-1][0], max(last, merged[-1][1])
+        else:
+            merged.append((first, last))
+    return merged
+
+
+def _range(text: str) -> tuple[int, int]:
+    if match := _RANGE.fullmatch(text):
+        first = int(match[1])
+        last = int(match[3] or _END) if match[2] else first
+        if 1 <= first <= last:
+            return first, last
+    raise InvalidRequest('pages must be page numbers from 1 and rising ranges, such as "1-3,7" or "5-".')
+
+
+def _spell(ranges: list[tuple[int, int]]) -> str:
+    return ",".join(
+        str(first) if first == last else f"{first}-{'' if last == _END else last}" for first, last in ranges
+    )
+
+
+def _rectangle(region: str) -> Box:
+    if match := _REGION.fullmatch(region):
+        x, y, width, height = map(int, match.groups())
+        if width and height:
+            return x, y, width, height
+    raise InvalidRequest('region must be "x,y,width,height" in whole pixels, such as "0,120,800,400".')

@@ -1,0 +1,111 @@
+"""One attempt at one provider, with every way that it can end turned into a Reply."""
+
+import json
+import ssl
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import httpx
+import orjson
+
+from describer.media import Picture
+from describer.providers import faults, transport
+from describer.providers.dialects import DIALECTS, Dialect
+from describer.providers.dialects.base import Json
+from describer.providers.values import Fault, Reply, Target, Usage
+
+_WRONG_SHAPE = (LookupError, TypeError, AttributeError)
+_MAX_TOKENS = 100_000_000
+
+
+def ask(target: Target, prompt: str, picture: Picture, timeout_seconds: float) -> Reply:
+    """Never raises, retries or takes longer than `timeout_seconds`."""
+    if timeout_seconds <= 0:
+        return Reply(fault=Fault.TRANSIENT, detail="No time was left to call the provider.")
+    # The text of an exception stays out of `detail`: httpx quotes headers in it.
+    try:
+        response = _send(target, prompt, picture, timeout_seconds)
+    except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
+        return _unreachable(error)
+    except (TimeoutError, httpx.TimeoutException):
+        return Reply(usage=None, fault=Fault.TRANSIENT, detail=f"No answer came in {timeout_seconds:.3g} seconds.")
+    except transport.BodyTooLarge:
+        return _useless(f"The answer ran past {transport.MAX_BODY_BYTES:,} bytes.", None)
+    except (httpx.InvalidURL, httpx.UnsupportedProtocol, httpx.LocalProtocolError, ValueError, *_WRONG_SHAPE):
+        return Reply(fault=Fault.BAD_CONFIG, detail="The kind, base URL, key or an extra field is malformed.")
+    except (httpx.HTTPError, OSError):
+        return Reply(usage=None, fault=Fault.TRANSIENT, detail="The connection broke before the answer was complete.")
+    if not 200 <= response.status < 300:
+        return faults.from_response(response.status, response.headers, response.body, target)
+    return _read(response, DIALECTS[target.kind])
+
+
+def _send(target: Target, prompt: str, picture: Picture, timeout_seconds: float) -> transport.Response:
+    prompt = prompt.encode(errors="replace").decode()  # JSON has no place for a lone surrogate.
+    request = DIALECTS[target.kind].request(replace(target, key=target.key.strip()), prompt, picture)
+    headers = {"content-type": "application/json", "accept": "application/json", "user-agent": "cvh-gateway"}
+    headers |= request.headers | {name.lower(): value.strip() for name, value in target.extra_headers.items()}
+    body = orjson.dumps(_merged(target.extra_body, request.body))
+    return transport.post(request.url, headers, body, timeout_seconds)
+
+
+def _merged(extra: Mapping[str, Any], ours: Json) -> Json:
+    """Our fields win, so that the model and the output cap are those that money was held for."""
+    merged = {**extra, **ours}
+    for name, value in ours.items():
+        if isinstance(value, dict) and isinstance(extra.get(name), Mapping):
+            merged[name] = _merged(extra[name], value)
+    return merged
+
+
+def _unreachable(error: BaseException) -> Reply:
+    cause: BaseException | None = error
+    while cause and not isinstance(cause, ssl.SSLCertVerificationError):
+        cause = cause.__cause__ or cause.__context__
+    if cause:
+        return Reply(fault=Fault.BAD_CONFIG, detail="The provider's TLS certificate is not trusted.")
+    return Reply(fault=Fault.TRANSIENT, detail="The provider could not be reached.")
+
+
+def _read(response: transport.Response, dialect: Dialect) -> Reply:
+    if response.body.lstrip().startswith(b"<"):
+        return Reply(fault=Fault.BAD_CONFIG, detail="The base URL leads to a web page, not to the provider's API.")
+    usage = None
+    try:
+        body = _parse(response.body)
+        usage = _usage(body, dialect)
+        answer = None if body.get("error") else dialect.answer(body)
+    except (ValueError, RecursionError, *_WRONG_SHAPE):
+        return _useless("The answer was not in the format of this kind of provider.", usage)
+    if answer is None or answer.failed:
+        return _useless("The provider reported an error in place of an answer.", usage)
+    if answer.refused:
+        return _useless("The model refused to describe the image.", usage)
+    text = answer.text.replace("\0", "").encode(errors="replace").decode().rstrip().lstrip("\r\n")
+    if text:
+        return Reply(text, usage, cut_off=answer.cut_off)
+    if answer.cut_off:
+        return _useless("The model spent its output cap before it wrote anything. Raise the cap.", usage)
+    return _useless("The answer was empty.", usage)
+
+
+def _parse(body: bytes) -> Any:
+    # An answer that is cut off can end in half a character, for which orjson would reject all of it.
+    return json.loads(body.decode(errors="replace"))
+
+
+def _usage(body: Json, dialect: Dialect) -> Usage | None:
+    try:
+        usage = dialect.usage(body)
+    except _WRONG_SHAPE:
+        return None
+    sane = all(type(tokens) is int and 0 <= tokens <= _MAX_TOKENS for tokens in vars(usage).values())
+    # No picture is free, so zero means that the server does not count.
+    if not sane or not usage.input_tokens:
+        return None
+    return replace(usage, cached_tokens=min(usage.cached_tokens, usage.input_tokens))
+
+
+def _useless(detail: str, usage: Usage | None) -> Reply:
+    return Reply(usage=usage, fault=Fault.USELESS, detail=detail)

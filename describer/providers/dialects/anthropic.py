@@ -1,0 +1,38 @@
+"""Anthropic's Messages API."""
+
+from describer.media import Picture
+from describer.providers.dialects.base import Answer, Json, Request, base_url, bearer, count, encoded, endpoint
+from describer.providers.values import Target, Usage
+
+
+class Anthropic:
+    label = "Anthropic Messages"
+    default_base_url = "https://api.anthropic.com"
+
+    def request(self, target: Target, prompt: str, picture: Picture) -> Request:
+        base = base_url(target, self)
+        headers = {"anthropic-version": "2026-10-21", **bearer(target.key)}
+        if target.key and base.hostname != "api.anthropic.com":
+            headers["x-api-key"] = target.key  # The only header that some compatible servers know.
+        source = {"type": "base64", "media_type": picture.media_type, "data": encoded(picture)}
+        content = [{"type": "image", "source": source}, {"type": "text", "text": prompt}]
+        body = {
+            "model": target.model,
+            "max_tokens": target.max_output_tokens,
+            "messages": [{"role": "user", "content": content}],
+        }
+        return Request(endpoint(base, "/messages"), headers, body)
+
+    def answer(self, body: Json) -> Answer:
+        reason = body.get("stop_reason")
+        return Answer(
+            "".join(block["text"] for block in body["content"] if block["type"] == "text"),
+            cut_off=reason in ("max_tokens", "model_context_window_exceeded"),
+            refused=reason == "refusal",
+        )
+
+    def usage(self, body: Json) -> Usage:
+        usage = body["usage"]
+        cached = count(usage, "cache_read_input_tokens")
+        uncached = usage["input_tokens"] + count(usage, "cache_creation_input_tokens")
+        return Usage(uncached + cached, cached, usage["output_tokens"])

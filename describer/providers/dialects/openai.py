@@ -1,0 +1,65 @@
+"""OpenAI's Chat Completions, which Azure, OpenRouter, Ollama, vLLM and LiteLLM speak too."""
+
+import re
+from urllib.parse import SplitResult
+
+from describer.media import Picture
+from describer.providers.dialects.base import VERSION, Answer, Json, Request, base_url, bearer, count, encoded, endpoint
+from describer.providers.values import Target, Usage
+
+_AZURE_DOMAINS = (".azure.com", ".azure.us", ".azure.cn")
+_THINKING = re.compile(r"\A\s*<think>.*?(</think>\s*|\Z)", re.DOTALL)  # Open models put it in the answer itself.
+
+
+class Chat:
+    label = "OpenAI Chat Completions, or a compatible server"
+    default_base_url = "https://api.openai.com/v1"
+
+    def request(self, target: Target, prompt: str, picture: Picture) -> Request:
+        base = base_url(target, self)
+        image = {"type": "image_url", "image_url": {"url": encoded(picture, as_url=True), "detail": "high"}}
+        body: Json = {
+            "model": target.model,
+            "messages": [{"role": "user", "content": [image, {"type": "text", "text": prompt}]}],
+        }
+        first_party = _is_azure(base) or (base.hostname or "").endswith(".openai.com")
+        if first_party:
+            body["store"] = False
+        # OpenAI's reasoning models reject the older name, and some compatible servers ignore the newer.
+        newer = first_party or "max_completion_tokens" in target.extra_body
+        body["max_completion_tokens" if newer else "max_tokens"] = target.max_output_tokens
+        return openai_request(base, "/chat/completions", target.key, body)
+
+    def answer(self, body: Json) -> Answer:
+        choice = body["choices"][0]
+        message, reason = choice.get("message") or {}, choice.get("finish_reason")
+        content = message.get("content") or ""
+        if isinstance(content, list):
+            content = "".join(part["text"] for part in content if part["type"] == "text")
+        return Answer(
+            _THINKING.sub("", content),
+            cut_off=reason == "length",
+            refused=reason == "content_filter" or bool(message.get("refusal")),
+            failed=reason == "error" or bool(choice.get("error")),
+        )
+
+    def usage(self, body: Json) -> Usage:
+        usage = body["usage"]
+        # Some compatible servers count thinking in the total alone.
+        output = max(usage["completion_tokens"], count(usage, "total_tokens") - usage["prompt_tokens"])
+        return Usage(usage["prompt_tokens"], count(usage.get("prompt_tokens_details"), "cached_tokens"), output)
+
+
+def openai_request(base: SplitResult, route: str, key: str, body: Json) -> Request:
+    # Some compatible servers have their version in the middle of the path, as in /v1beta/openai.
+    versioned = any(map(VERSION.fullmatch, base.path.split("/"))) or "api-version=" in base.query
+    version = "" if versioned else "/v1"
+    if not _is_azure(base):
+        return Request(endpoint(base, route, version=version), bearer(key), body)
+    base = base._replace(path=base.path or "/openai")
+    return Request(endpoint(base, route, version=version), {"api-key": key} if key else {}, body)
+
+
+def _is_azure(base: SplitResult) -> bool:
+    own_domain = (base.hostname or "").endswith(_AZURE_DOMAINS) and ".cloudapp." not in base.netloc  # Not a rented VM.
+    return own_domain or "/openai/deployments/" in base.path

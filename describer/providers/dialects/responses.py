@@ -1,0 +1,36 @@
+"""OpenAI's Responses API."""
+
+from describer.media import Picture
+from describer.providers.dialects.base import Answer, Json, Request, base_url, count, encoded
+from describer.providers.dialects.openai import Chat, openai_request
+from describer.providers.values import Target, Usage
+
+
+class Responses:
+    label = "OpenAI Responses"
+    default_base_url = Chat.default_base_url
+
+    def request(self, target: Target, prompt: str, picture: Picture) -> Request:
+        image = {"type": "input_image", "image_url": encoded(picture, as_url=True), "detail": "high"}
+        body = {
+            "model": target.model,
+            "store": False,  # OpenAI would otherwise keep the picture for 30 days or more.
+            "max_output_tokens": target.max_output_tokens,
+            "input": [{"role": "user", "content": [image, {"type": "input_text", "text": prompt}]}],
+        }
+        return openai_request(base_url(target, self), "/responses", target.key, body)
+
+    def answer(self, body: Json) -> Answer:
+        parts = [part for item in body["output"] if item["type"] == "message" for part in item["content"]]
+        reason = (body.get("incomplete_details") or {}).get("reason")
+        return Answer(
+            "".join(part["text"] for part in parts if part["type"] == "output_text"),
+            cut_off=body.get("status") == "incomplete",
+            refused=reason == "content_filter" or any(part["type"] == "refusal" for part in parts),
+            failed=body.get("status") not in ("completed", "incomplete", None),
+        )
+
+    def usage(self, body: Json) -> Usage:
+        usage = body["usage"]
+        cached = count(usage.get("input_tokens_details"), "cached_tokens")
+        return Usage(usage["input_tokens"], cached, usage["output_tokens"])

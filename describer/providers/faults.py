@@ -1,0 +1,123 @@
+"""Tells what a provider's error means, and words it without the secrets that it may echo."""
+
+import email.utils
+import math
+import re
+import time
+from collections.abc import Mapping
+
+import orjson
+
+from describer.providers.values import UNBILLED, Fault, Reply, Target
+
+_SUMMARIES = {
+    Fault.TRANSIENT: "The provider failed",
+    Fault.RATE_LIMITED: "The provider's rate limit was reached",
+    Fault.NO_CREDIT: "The provider account is out of credit or quota",
+    Fault.BAD_CONFIG: "The provider rejected the key, model, URL or settings",
+    Fault.BAD_INPUT: "The provider rejected the image or prompt",
+}
+
+# The status alone misleads: an empty account can be a 400 or a 429, and a wrong key a 400.
+_NO_CREDIT = re.compile(
+    r"insufficient[_ ](quota|credit|balance)|credit[_ ]balance|spend(ing)?[_ ]limit|billing_(error|hard_limit|not_active)"
+    r"|specified (workspace )?API usage limits|budget[_ ](has been )?exceeded|credits are depleted"
+    r'|"quotaId":\s*"[^"]*PerDay',
+    re.IGNORECASE,
+)
+_BAD_KEY = re.compile(r"API_KEY_INVALID|invalid_api_key|(incorrect|invalid) API key", re.IGNORECASE)
+_BAD_CONFIG = re.compile(
+    r"model_not_found|(unsupported|unknown)_parameter|unsupported_value|FAILED_PRECONDITION|Unrecognized request argument"
+    r"|not a valid model|invalid model|not a multimodal model|not support (image|vision|multimodal)"
+    r"|only supported by certain models|Extra inputs are not permitted|Unknown name",
+    re.IGNORECASE,
+)
+_MODERATED = re.compile(r"moderation|flagged", re.IGNORECASE)
+_RETRY_DELAY = re.compile(r'"retryDelay":\s*"([\d.]+)s"')
+_GATEWAY_TIMEOUTS = {504, 524}  # The model behind the proxy may have finished, and billed.
+
+_READ_BYTES = 16_000
+_MESSAGE_LENGTH = 200
+_SECRET_PIECE = 6
+_OPAQUE = re.compile(r"[A-Za-z0-9+/=]{32}|\*{3}|base64,")
+
+
+def from_response(status: int, headers: Mapping[str, str], body: bytes, target: Target) -> Reply:
+    if 300 <= status < 400:
+        detail = f"The provider redirected the call (HTTP {status}). Set the base URL to the final address."
+        return Reply(fault=Fault.BAD_CONFIG, detail=detail)
+    text = body[:_READ_BYTES].decode(errors="replace")
+    if status == 401 or (status == 400 and _BAD_KEY.search(text)):
+        # Its own words are left out, as they tend to quote the key.
+        return Reply(fault=Fault.BAD_CONFIG, detail=f"The provider rejected the API key (HTTP {status}).")
+    fault = _classify(status, text)
+    message = _scrubbed(_message(body), target)
+    return Reply(
+        usage=None if status in _GATEWAY_TIMEOUTS else UNBILLED,
+        fault=fault,
+        detail=f"{_SUMMARIES[fault]} (HTTP {status})" + (f": {message}" if message else "."),
+        retry_after_seconds=_retry_after_seconds(headers, text),
+    )
+
+
+def _classify(status: int, text: str) -> Fault:
+    if status == 402 or (status < 500 and _NO_CREDIT.search(text)):
+        return Fault.NO_CREDIT
+    if status == 429:
+        return Fault.RATE_LIMITED
+    if status in (408, 409, 499) or (status >= 500 and status != 501):
+        return Fault.TRANSIENT
+    if status in (400, 413, 415, 422):
+        return Fault.BAD_CONFIG if _BAD_CONFIG.search(text) else Fault.BAD_INPUT
+    return Fault.BAD_INPUT if status == 403 and _MODERATED.search(text) else Fault.BAD_CONFIG
+
+
+def _message(body: bytes) -> str:
+    try:
+        found = orjson.loads(body)
+    except orjson.JSONDecodeError:
+        return ""
+    for name in ("error", "detail", "message"):
+        if isinstance(found, dict):
+            found = found.get(name, found)
+    return found if isinstance(found, str) else ""
+
+
+def _scrubbed(message: str, target: Target) -> str:
+    """Drop each word that looks like encoded data or holds any piece of a secret, however it was shortened."""
+    secrets = " ".join([target.key, *target.extra_headers.values()]).split()
+    pieces = {
+        secret[start : start + _SECRET_PIECE]
+        for secret in secrets
+        for start in range(max(len(secret) - _SECRET_PIECE, 0) + 1)
+    }
+    words = (
+        "[hidden]" if _OPAQUE.search(word) or not word.isprintable() or any(piece in word for piece in pieces) else word
+        for word in message.split(maxsplit=_MESSAGE_LENGTH)[:_MESSAGE_LENGTH]
+    )
+    return " ".join(words)[:_MESSAGE_LENGTH]
+
+
+def _retry_after_seconds(headers: Mapping[str, str], text: str) -> float | None:
+    in_body = _RETRY_DELAY.search(text)
+    hints = [
+        _number(headers.get("retry-after-ms", "")) / 1000,
+        _number(headers.get("retry-after", "")),
+        _seconds_until(headers.get("retry-after", "")),
+        _number(in_body[1] if in_body else ""),
+    ]
+    return next((max(hint, 0) for hint in hints if math.isfinite(hint)), None)
+
+
+def _number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        return math.nan
+
+
+def _seconds_until(date: str) -> float:
+    try:
+        return email.utils.parsedate_to_datetime(date).timestamp() - time.time()
+    except (ValueError, OverflowError):
+        return math.nan
