@@ -17,14 +17,33 @@ class InvalidRequest(GatewayError):
     status = 400
 
 
+class Unauthorized(GatewayError):
+    code = "unauthorized"
+    status = 401
+
+
+class NotFound(GatewayError):
+    code = "not_found"
+    status = 404
+
+
 class ImageUnknown(GatewayError):
     code = "image_unknown"
     status = 404
 
 
+class LengthRequired(GatewayError):
+    code = "length_required"
+    status = 411
+
+
 class TooLarge(GatewayError):
     code = "too_large"
     status = 413
+
+    @classmethod
+    def for_limit(cls, limit_bytes: int) -> "TooLarge":
+        return cls(f"This is larger than the gateway's limit of {limit_bytes / 1_000_000:g} MB.")
 
 
 class UnsupportedFile(GatewayError):
@@ -37,11 +56,26 @@ class QuotaExceeded(GatewayError):
     status = 429
 
 
+class RateLimited(QuotaExceeded):
+    """Too many requests this minute. Unlike the other limits, free OCR is no way past it."""
+
+
 class ProvidersFailed(GatewayError):
     code = "providers_failed"
+    status = 502
+
+
+class UpstreamFailed(GatewayError):
+    code = "upstream_failed"
     status = 502
 
 
 class Unavailable(GatewayError):
     code = "unavailable"
     status = 503
+
+
+def from_code(code: str, message: str, retry_after_seconds: int | None) -> GatewayError:
+    """Rebuild the error that a worker stored."""
+    kind = next((kind for kind in GatewayError.__subclasses__() if kind.code == code), GatewayError)
+    return kind(message, retry_after_seconds)

@@ -1,0 +1,31 @@
+"""Gives a new database its built-in rows."""
+
+from django.apps import AppConfig
+from django.db.models.signals import post_migrate
+
+
+class DescriberConfig(AppConfig):
+    name = "describer"
+
+    def ready(self) -> None:
+        post_migrate.connect(_add_built_in_rows, sender=self)
+
+
+def _add_built_in_rows(**_: object) -> None:
+    from describer import prompts
+    from describer.models import OCR, PromptTemplate, Provider
+    from describer.providers import ocr
+
+    Provider.objects.update_or_create(
+        kind=OCR,
+        defaults={"model": ocr.MODEL, "max_edge": ocr.MAX_EDGE},
+        create_defaults={
+            "name": OCR,
+            "model": ocr.MODEL,
+            "max_edge": ocr.MAX_EDGE,
+            "input_price": 0,
+            "output_price": 0,
+        },
+    )
+    for name, text in prompts.BUILT_IN.items():
+        PromptTemplate.objects.get_or_create(name=name, defaults={"text": text})

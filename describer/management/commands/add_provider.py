@@ -1,0 +1,58 @@
+import json
+import os
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.management import CommandError
+from django.db.models import Max
+
+from accounts.management.base import GatewayCommand, usd
+from accounts.money import format_usd
+from describer import keys, prices
+from describer.models import Provider
+from describer.providers import DIALECTS
+
+FIELDS = (
+    *("name", "kind", "model", "base_url", "input_price", "cached_input_price", "output_price"),
+    *("timeout_seconds", "max_output_tokens", "max_edge", "concurrency", "extra_body"),
+)
+
+
+class Command(GatewayCommand):
+    help = "Append a vision provider to the chain, ahead of OCR. Prices are in USD per million tokens."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("name")
+        parser.add_argument("--kind", required=True, choices=DIALECTS)
+        parser.add_argument("--model", required=True)
+        parser.add_argument("--base-url", metavar="URL", help="default: the vendor's own")
+        parser.add_argument("--key-env", metavar="VAR", help="the environment variable that holds the key now")
+        parser.add_argument("--input-price", type=usd, metavar="P", help="default: the list price, if it is known")
+        parser.add_argument("--output-price", type=usd, metavar="P")
+        parser.add_argument("--cached-input-price", type=usd, metavar="P")
+        parser.add_argument("--timeout", type=int, dest="timeout_seconds", metavar="SECONDS")
+        parser.add_argument("--max-output-tokens", type=int, metavar="N")
+        parser.add_argument("--max-edge", type=int, metavar="PIXELS", help="the largest image edge that it is sent")
+        parser.add_argument("--concurrency", type=int, metavar="N")
+        parser.add_argument("--extra-headers", type=json.loads, default={}, metavar="JSON")
+        parser.add_argument("--extra-body", type=json.loads, metavar="JSON")
+
+    def handle(self, *args: Any, key_env: str | None, extra_headers: object, **options: Any) -> str:
+        keys.verify()
+        provider = Provider(**{name: options[name] for name in FIELDS if options[name] is not None})
+        provider.position = Provider.objects.aggregate(last=Max("position", default=0))["last"] + 1
+        provider.set_headers(extra_headers)
+        if key_env:
+            provider.set_key(os.environ.get(key_env, ""))
+            if not provider.encrypted_key:  # Not named in the message, in case it is the key itself.
+                raise CommandError("--key-env takes the name of an environment variable, and that one is not set.")
+        provider.clean_fields()
+        prices.prefill(provider)
+        if provider.input_price is None or provider.output_price is None:
+            raise CommandError(
+                f"No price is known for {provider.model} at that URL. Give --input-price and --output-price; 0 is fine."
+            )
+        provider.full_clean()
+        provider.save()
+        costs = f"{format_usd(provider.input_price)} in, {format_usd(provider.output_price)} out"
+        return f"Added {provider}: {provider.model}, at {costs} per million tokens."

@@ -1,0 +1,26 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.conf import settings
+
+from accounts.management.base import GatewayCommand
+from describer import keys
+
+
+class Command(GatewayCommand):
+    help = (
+        "Encrypt stored secrets with a new key. A key in the data folder is replaced; "
+        "with GATEWAY_ENCRYPTION_KEYS, first put the new key ahead of the old one there."
+    )
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--lost", action="store_true", help="the old key is gone: forget what it encrypted")
+
+    def handle(self, *args: Any, lost: bool, **options: Any) -> str:
+        if lost:
+            keys.forget_secrets()
+            return "Providers that had a key are disabled. Enter each key again in the admin, and enable it."
+        keys.rotate()
+        if settings.ENCRYPTION_KEYS_PATH:
+            return f"Secrets are encrypted with a new key, in {settings.ENCRYPTION_KEYS_PATH}."
+        return "Secrets are encrypted with the first of GATEWAY_ENCRYPTION_KEYS. You can remove the others."

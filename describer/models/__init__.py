@@ -1,0 +1,27 @@
+"""The tables of configuration, content, money and operations."""
+
+from describer.models.configuration import OCR, PromptTemplate, Provider, Upstream
+from describer.models.content import UNFINISHED, Description, Image, ImageData, Pin, State
+from describer.models.ledger import Allowance, Attempt, Hold, Outcome, Request
+from describer.models.operations import Alert, KeyCheck, Pulse
+
+__all__ = [
+    "OCR",
+    "UNFINISHED",
+    "Alert",
+    "Allowance",
+    "Attempt",
+    "Description",
+    "Hold",
+    "Image",
+    "ImageData",
+    "KeyCheck",
+    "Outcome",
+    "Pin",
+    "PromptTemplate",
+    "Provider",
+    "Pulse",
+    "Request",
+    "State",
+    "Upstream",
+]

@@ -1,0 +1,78 @@
+"""Gets the text for each image of a conversation, and pins it so that every later turn has the same."""
+
+import base64
+import binascii
+import hashlib
+import time
+from contextlib import suppress
+
+from django.conf import settings
+from django.db import IntegrityError
+from django.utils import timezone
+
+from accounts.database import writing
+from accounts.models import User
+from cvh_client import ids, render
+from describer import cache, images
+from describer.errors import GatewayError
+from describer.models import Image, Pin
+from describer.recipes import Options
+from describer.relay.history import Media
+
+NOT_FETCHED = "[An image or PDF was given here by URL or file id. It was not fetched, so do not guess what it shows.]"
+
+
+def replace_all(user: User, conversation: str, found: list[Media]) -> None:
+    """Whatever goes wrong with a description, the turn goes on: a fixed note, never pinned, takes its place."""
+    digests = [_digest(media.base64) if media.base64 else "" for media in found]
+    encoded = {digest: media.base64 for digest, media in zip(digests, found, strict=True) if media.base64}
+    pins = _pins(user, conversation, list(encoded))
+    if unpinned := {digest: data for digest, data in encoded.items() if digest not in pins}:
+        _describe_and_pin(user, conversation, unpinned)
+        pins = _pins(user, conversation, list(encoded))  # Read back: of two turns at once, the first pin stands.
+
+    for digest, media in zip(digests, found, strict=True):
+        if pin := pins.get(digest):
+            media.replace_with(render.wrap(pin.text, ids.image_id(pin.image.sha256), media.tool))
+        else:
+            media.replace_with(render.not_described(None, media.tool) if digest else NOT_FETCHED)
+
+
+def _digest(encoded: str) -> str:
+    return hashlib.sha256(encoded.encode(errors="replace")).hexdigest()
+
+
+def _pins(user: User, conversation: str, digests: list[str]) -> dict[str, Pin]:
+    """Reading a pin is no request and no cache hit, but it does count as a use for retention."""
+    rows = Pin.objects.filter(user=user, conversation=conversation, digest__in=digests)
+    pins = {pin.digest: pin for pin in rows.select_related("image")}
+    now = timezone.now()
+    if idle := [pin for pin in pins.values() if now - pin.last_used_at > cache.LAST_USE_PRECISION]:
+        with writing():
+            Image.objects.filter(pk__in=[pin.image_id for pin in idle]).update(last_used_at=now)
+            Pin.objects.filter(pk__in=[pin.pk for pin in idle]).update(last_used_at=now)
+    return pins
+
+
+def _describe_and_pin(user: User, conversation: str, unpinned: dict[str, str]) -> None:
+    """All are queued before any is waited for, so they are described at the same time."""
+    deadline = time.monotonic() + settings.RELAY_WAIT_SECONDS
+    results = {}
+    for digest, encoded in unpinned.items():
+        with suppress(GatewayError, binascii.Error):
+            results[digest] = cache.submit(
+                user, images.Upload(base64.b64decode(encoded.encode(errors="replace"))), Options()
+            )
+    for digest, result in results.items():
+        with suppress(GatewayError, IntegrityError):  # The latter: pinned by another turn, or just purged.
+            description = cache.wait(user, result, deadline - time.monotonic()).description
+            if description.is_finished:
+                with writing():
+                    Image.objects.filter(pk=description.image_id).update(last_used_at=timezone.now())
+                    Pin.objects.create(
+                        user=user,
+                        conversation=conversation,
+                        digest=digest,
+                        image=description.image,
+                        text=description.text,
+                    )

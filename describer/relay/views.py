@@ -1,0 +1,84 @@
+"""The relay's one view."""
+
+import json
+from contextlib import ExitStack
+from fnmatch import fnmatchcase
+
+from django.db import InterfaceError, OperationalError
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.views.decorators.csrf import csrf_exempt
+from rest_framework.exceptions import AuthenticationFailed
+
+from accounts.authentication import authenticate
+from accounts.database import release_connection
+from accounts.models import User
+from describer.api import errors
+from describer.errors import GatewayError, InvalidRequest, NotFound, Unauthorized
+from describer.models import Upstream
+from describer.relay import forwarding, history, pins
+
+ENDPOINTS = {("POST", "v1/messages"), ("POST", "v1/messages/count_tokens"), ("GET", "v1/models")}
+ERROR_TYPES = {
+    400: "invalid_request_error",
+    401: "authentication_error",
+    404: "not_found_error",
+    411: "invalid_request_error",
+    413: "request_too_large",
+    503: "overloaded_error",
+}
+
+
+@csrf_exempt
+def relay(request: HttpRequest, slug: str, endpoint: str) -> HttpResponseBase:
+    try:
+        with ExitStack() as cleanup:
+            user = _caller(request)
+            upstream = _upstream(user, slug)
+            if (request.method, endpoint) not in ENDPOINTS:
+                raise NotFound("It passes on only POST v1/messages, POST v1/messages/count_tokens and GET v1/models.")
+            forwarding.take_stream(cleanup)
+            release_connection()
+            body = _without_media(request, user, upstream) if request.method == "POST" else b""
+            release_connection()
+            return forwarding.forward(request, upstream, endpoint, body, cleanup)
+    except (GatewayError, AuthenticationFailed, RecursionError, OperationalError, InterfaceError) as exception:
+        return error_response(errors.translate(exception))
+
+
+def error_response(error: GatewayError) -> HttpResponse:
+    """In Anthropic's shape, which Claude Code shows to the person."""
+    detail = {"type": ERROR_TYPES.get(error.status, "api_error"), "message": f"cvh relay: {error}"}
+    return errors.respond(error, {"type": "error", "error": detail})
+
+
+def _caller(request: HttpRequest) -> User:
+    if not (secret := request.headers.get("X-CVH-Token", "").strip()):
+        raise Unauthorized("Send a gateway token in the X-CVH-Token header. `cvh relay on` sets that up.")
+    return authenticate(secret, user_agent="")
+
+
+def _upstream(user: User, slug: str) -> Upstream:
+    for upstream in Upstream.objects.open_to(user.team):
+        if upstream.slug == slug:
+            return upstream
+    raise NotFound("Your team has no upstream of this name. `cvh status` lists the ones that it has.")
+
+
+def _without_media(request: HttpRequest, user: User, upstream: Upstream) -> bytes:
+    """With nothing to replace, these are the very bytes that came."""
+    raw = request.read()  # Unlike `request.body`, this is not kept for as long as the answer streams.
+    try:
+        body = json.loads(raw)
+    except ValueError as error:
+        raise InvalidRequest(f"The body is not JSON: {error}") from error
+    if not isinstance(body, dict):
+        raise InvalidRequest("The body is not a JSON object.")
+    model = str(body.get("model")).lower()
+    if any(fnmatchcase(model, pattern) for pattern in upstream.sighted_models.lower().split()):
+        return raw
+    if not (found := history.find_media(body)):
+        return raw
+    del raw
+    pins.replace_all(user, history.conversation_of(body, request.headers.get("X-Claude-Code-Session-Id", "")), found)
+    # A lone surrogate has no UTF-8 form; "backslashreplace" writes it as the JSON escape that it came as.
+    return json.dumps(body, ensure_ascii=False, separators=(",", ":")).encode(errors="backslashreplace")

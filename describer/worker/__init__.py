@@ -1,0 +1,1 @@
+"""Everything that happens to a description between being queued and being finished."""

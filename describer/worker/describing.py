@@ -1,0 +1,83 @@
+"""Makes the text of one description: split the file, ask about each picture, join the answers."""
+
+import time
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from copy import copy
+from datetime import datetime, timedelta
+
+from django.conf import settings
+from django.db import connection
+from django.utils import timezone
+
+from accounts.database import release_connection
+from describer import images, media
+from describer.errors import NotFound
+from describer.models import Description, Provider
+from describer.providers import ocr
+from describer.recipes import Options, chain_for
+from describer.worker.calls import Job
+from describer.worker.failover import Answer, ask_chain
+from describer.worker.queue import Text
+
+MAX_PICTURES_AT_ONCE = 16
+STAND_IN_LIFE = timedelta(minutes=5)
+
+CUT_OFF = "[Cut off here: the answer reached its length limit. Ask about a region or a page for the rest.]"
+STAND_IN = "[No vision provider could describe this just now, so OCR stands in.]"
+QUESTION_UNANSWERED = "[OCR cannot answer a question. This is all of the text that it read.]"
+
+
+def describe(description: Description) -> Text:
+    data = images.original(description.image)
+    if data is None or description.user is None:
+        raise NotFound("The image, or the user who asked for it, has been deleted.")
+    options = Options(**description.options)
+    chain = chain_for(description.image.team, options)
+    deadline = time.monotonic() + settings.DESCRIBE_SECONDS
+    job = Job(description.user, description.instructions, deadline, description.public_id)
+
+    release_connection()
+    layout = media.split(data, options.selection, chain[0].max_edge, images.limits())
+    answers = _ask_all(job, chain, layout.pictures)
+
+    by_ocr = [answer.provider.is_ocr for answer in answers]
+    only_ocr = bool(by_ocr) and all(by_ocr)
+    stands_in = any(by_ocr) and not chain[0].is_ocr
+    labels = {STAND_IN: stands_in, ocr.LABEL: only_ocr, QUESTION_UNANSWERED: only_ocr and bool(options.question)}
+    body = layout.join([_text_of(answer, labelled=only_ocr) for answer in answers])
+    return Text(
+        text="\n".join([*(label for label, applies in labels.items() if applies), body]),
+        provider_name=answers[0].provider.name if answers else "",
+        model=answers[0].provider.model if answers else "",
+        cost_micros=sum(answer.cost_micros for answer in answers),
+        stale_at=_stand_in_end(chain) if stands_in else None,
+    )
+
+
+def _ask_all(job: Job, chain: list[Provider], pictures: tuple[media.Picture, ...]) -> list[Answer]:
+    if len(pictures) <= 1:
+        return [ask_chain(job, chain, picture) for picture in pictures]
+
+    def ask_in_thread(picture: media.Picture) -> Answer:
+        try:
+            return ask_chain(job, [copy(provider) for provider in chain], picture)
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(MAX_PICTURES_AT_ONCE) as pool:
+        futures = [pool.submit(ask_in_thread, picture) for picture in pictures]
+        wait(futures, return_when=FIRST_EXCEPTION)
+        pool.shutdown(cancel_futures=True)  # One failure fails the whole, so pay for nothing more.
+    return [future.result() for future in futures]
+
+
+def _text_of(answer: Answer, *, labelled: bool) -> str:
+    label = [ocr.LABEL] if answer.provider.is_ocr and not labelled else []
+    return "\n".join([*label, answer.reply.text, *([CUT_OFF] if answer.reply.cut_off else [])])
+
+
+def _stand_in_end(chain: list[Provider]) -> datetime:
+    """When a paused provider is next tried. If none is paused, they had trouble with this image alone."""
+    paused = Provider.objects.filter(pk__in=[provider.pk for provider in chain], paused_until__isnull=False)
+    ends = [end for end in paused.values_list("paused_until", flat=True) if end]
+    return min([*ends, timezone.now() + STAND_IN_LIFE])

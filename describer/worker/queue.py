@@ -1,0 +1,121 @@
+"""The queue, which is the table of descriptions: claiming a row, finishing it, and recovering a lost one."""
+
+import threading
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.conf import settings
+from django.db.models import Case, Count, Min, Q, Value, When
+from django.utils import timezone
+
+from accounts.database import writing
+from describer import billing, quota
+from describer.errors import GatewayError, QuotaExceeded, Unavailable
+from describer.models import UNFINISHED, Description, Image, ImageData, Outcome, Request, State
+from describer.worker import leases
+
+MAX_RUNS = 2
+
+_claiming = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Text:
+    """What a successful run made."""
+
+    text: str
+    provider_name: str
+    model: str
+    cost_micros: int
+    stale_at: datetime | None
+
+
+def claim_next(claim: str) -> Description | None:
+    """Take the oldest queued row of the user with the fewest running. Each row goes to exactly one caller."""
+    with _claiming:
+        while next_id := _next_in_line():
+            with writing():
+                row = Description.objects.filter(pk=next_id)
+                if row.filter(state=State.QUEUED).update(state=State.RUNNING, claim=claim, deadline=leases.end()):
+                    return row.select_related("image__team", "user__team").get()
+    return None
+
+
+def _next_in_line() -> int | None:
+    """No one runs more than half of a worker's threads, so a teammate's image never waits for a long batch."""
+    users = (
+        Description.objects.filter(state__in=UNFINISHED)
+        .values("user")
+        .annotate(running=Count("pk", filter=Q(state=State.RUNNING)), oldest=Min("pk", filter=Q(state=State.QUEUED)))
+        .values_list("running", "oldest")
+    )
+    turns = [(running, oldest) for running, oldest in users if oldest and 2 * running < settings.WORKER_THREADS]
+    return min(turns)[1] if turns else None
+
+
+def finish(description: Description, outcome: Text | GatewayError) -> None:
+    """Store the outcome and complete the requests that await it, unless the row is no longer this caller's."""
+    with writing():
+        list(Image.objects.select_for_update().filter(pk=description.image_id).values("pk"))  # See images.lock.
+        row = Description.objects.filter(pk=description.pk, state=description.state, claim=description.claim)
+        if not row.update(**_fields(outcome)):
+            return
+        if isinstance(outcome, Text):
+            _complete_requests(description, outcome)
+        else:
+            _fail_requests(description, outcome)
+        if not (isinstance(outcome, Text) and outcome.stale_at is None):
+            _return_image(description)
+        # After a refusal for quota, a teammate or free OCR may still need the bytes. Retention deletes those.
+        if not description.image.team.keep_images and not isinstance(outcome, QuotaExceeded):
+            unneeded = ImageData.objects.filter(image=description.image_id)
+            unneeded.exclude(image__descriptions__state__in=UNFINISHED).delete()
+
+
+def recover() -> None:
+    """Deal with everything that is past its deadline. Any number of processes may do this at once."""
+    now = timezone.now()
+    billing.settle_lost(now)
+    overdue = Description.objects.filter(state__in=UNFINISHED, deadline__lt=now)
+    for description in overdue.select_related("image__team"):
+        if description.state == State.QUEUED:
+            finish(description, Unavailable("No worker got to this image in time. Try again.", 10))
+        elif description.lost_runs + 1 >= MAX_RUNS:
+            finish(description, Unavailable("Workers stopped twice while describing this image. Try again.", 10))
+        else:
+            with writing():
+                overdue.filter(pk=description.pk, claim=description.claim).update(
+                    state=State.QUEUED,
+                    claim="",
+                    lost_runs=description.lost_runs + 1,
+                    deadline=now + timedelta(seconds=settings.QUEUE_SECONDS),
+                )
+
+
+def _fields(outcome: Text | GatewayError) -> dict[str, Any]:
+    if isinstance(outcome, Text):
+        return {"state": State.READY, **vars(outcome)}
+    wait_seconds = outcome.retry_after_seconds
+    retry_at = timezone.now() + timedelta(seconds=wait_seconds) if wait_seconds else None
+    return {"state": State.FAILED, "error_code": outcome.code, "error_message": str(outcome), "retry_at": retry_at}
+
+
+def _complete_requests(description: Description, made: Text) -> None:
+    saved = Case(When(outcome=Outcome.MISS, then=Value(0)), default=Value(made.cost_micros))
+    awaiting = Request.objects.filter(awaits=description.pk)
+    awaiting.update(awaits=None, provider_name=made.provider_name, saved_micros=saved)
+
+
+def _fail_requests(description: Description, error: GatewayError) -> None:
+    awaiting = Request.objects.filter(awaits=description.pk)
+    if isinstance(error, QuotaExceeded):  # Those who will now ask again get a new row then: see cache.wait.
+        falls_back = description.image.team.ocr_at_limit
+        (awaiting if falls_back else awaiting.exclude(user_id=description.user_id)).delete()
+    awaiting.update(awaits=None, outcome=Outcome.ERROR)
+
+
+def _return_image(description: Description) -> None:
+    """A failure, or a stand-in that will be done again, does not count against the day's images."""
+    if description.counted_on:
+        quota.return_image(description.user_id or 0, description.image.team_id, description.counted_on)

@@ -1,0 +1,59 @@
+"""The `cvh-gateway` command."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from cvh_client import __version__
+
+USAGE = """\
+usage: cvh-gateway COMMAND [--help]
+
+  serve          Run the gateway, setting it up on the first run
+  worker         Run a Celery worker (needs GATEWAY_REDIS_URL)
+  issue_token    Print a new token for a user
+  add_provider   Add a vision provider to the chain
+  add_upstream   Add a target for the relay
+  set_quota      Set a user's or a team's limits
+  usage_report   Print usage and cost
+  backup         Write the database and its keys to one file
+  restore        Load a backup into an empty database
+  rotate_key     Encrypt stored secrets with a new key
+  help           List Django's commands too, such as migrate and changepassword"""
+
+
+def main() -> None:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "gateway.settings"
+    os.umask(0o077)  # The database and its journals hold screenshots.
+    match sys.argv[1:]:
+        case [] | ["-h" | "--help"]:
+            print(USAGE)
+        case ["--version"]:
+            print(__version__)
+        case ["serve", *arguments]:
+            from gateway import serve  # Not a Django command: the supervising process stays small without Django.
+
+            serve.main(arguments)
+        case _:
+            from django.core.management import execute_from_command_line
+
+            with plain_setup_errors():
+                execute_from_command_line()
+
+
+@contextmanager
+def plain_setup_errors() -> Iterator[None]:
+    """Load the settings, and end the process with one line, not a traceback, if the set-up is wrong."""
+    from django.conf import settings
+    from django.core.exceptions import ImproperlyConfigured
+    from django.core.management import CommandError
+    from django.db import OperationalError
+
+    try:
+        settings.INSTALLED_APPS  # noqa: B018
+        yield
+    except (ImproperlyConfigured, CommandError) as error:
+        sys.exit(f"cvh-gateway: {error}")
+    except OperationalError as error:
+        sys.exit(f"cvh-gateway: cannot use the database: {str(error).splitlines()[0]}")

@@ -1,0 +1,37 @@
+"""The life of one web process."""
+
+import gc
+import multiprocessing
+import os
+import threading
+from importlib import import_module
+from multiprocessing.util import Finalize
+
+from django.conf import settings
+from django.core.handlers.wsgi import WSGIHandler
+from django.core.wsgi import get_wsgi_application
+
+
+def start(*, processes: int, migrate: bool) -> WSGIHandler:
+    threading.Thread(target=_die_with_supervisor, daemon=True).start()
+    gc.disable()  # Start-up makes only long-lived objects: collecting them, now or later, is wasted time.
+    application = get_wsgi_application()
+    import_module(settings.ROOT_URLCONF)
+
+    from describer.worker import runtime
+    from gateway import startup
+
+    startup.prepare_web(processes=processes, migrate=migrate)
+    runtime.start_in_web_process()
+    # Granian has no hook for a process's end, and `atexit` comes after the decoders are gone.
+    Finalize(None, runtime.stop, exitpriority=100)
+    gc.freeze()
+    gc.enable()
+    return application
+
+
+def _die_with_supervisor() -> None:
+    """After `kill -9` of the supervisor, an orphan would keep the port from its successor."""
+    if supervisor := multiprocessing.parent_process():
+        supervisor.join()
+        os._exit(1)

@@ -1,0 +1,53 @@
+from contextlib import ExitStack
+from itertools import count
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.fake_provider import FakeProvider
+from tests.support.gateway import Gateway
+from tests.support.services import Postgres, Redis
+
+settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow])
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def fake_provider():
+    with FakeProvider() as provider:
+        yield provider
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def redis_server():
+    with Redis() as server:
+        yield server
+
+
+@pytest.fixture
+def start_gateway(request, tmp_path):
+    """Starts a gateway: "embedded", "sqlite+celery", "postgres", or "cluster" (PostgreSQL, Celery, two web processes)."""
+    numbers = count()
+
+    def start(topology="embedded", **options):
+        if topology in ("postgres", "cluster"):
+            options.setdefault("DATABASE_URL", request.getfixturevalue("postgres").new_database())
+        if topology in ("sqlite+celery", "cluster"):
+            options = {"REDIS_URL": request.getfixturevalue("redis_server").url, "workers": 1, **options}
+        if topology == "cluster":
+            options.setdefault("web_processes", 2)
+        return running.enter_context(Gateway(tmp_path / f"gateway-{next(numbers)}", **options))
+
+    with ExitStack() as running:
+        yield start
+
+
+@pytest.fixture
+def gateway(start_gateway):
+    return start_gateway()
