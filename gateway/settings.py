@@ -66,6 +66,30 @@ if _public.scheme == "https":
 # HSTS for subdomains and its preload list are for the owner of the domain to decide.
 SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
+# Signing in
+
+# The gateway has no TLS of its own, so an https address means a proxy. So does a name for a loopback listener.
+_has_proxy = text("PROXY_COUNT") or _public.scheme == "https" or (_named_url and _listen_ip.is_loopback)
+PROXY_COUNT = number("PROXY_COUNT", 1, at_most=10) if _has_proxy else 0
+
+OIDC_ISSUER = url("OIDC_ISSUER", "http", "https").rstrip("/")
+OIDC_NAME = text("OIDC_NAME") or "single sign-on"
+OIDC_DOMAINS = [domain.lstrip("@") for domain in text("OIDC_DOMAINS").lower().replace(",", " ").split()]
+OIDC_TEAM = text("OIDC_TEAM")
+OIDC_TRUST_EMAIL = text("OIDC_TRUST_EMAIL").lower() in Env.BOOLEAN_TRUE_STRINGS
+
+AUTH_USER_MODEL = "accounts.User"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+    {"NAME": "django.contrib.auth.password_validation.UserAttributeSimilarityValidator"},
+]
+LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
+# Cookies ignore ports, so the usual names would clash with any other Django site on the same host.
+SESSION_COOKIE_NAME, CSRF_COOKIE_NAME = "cvh_session", "cvh_csrf"
+AUDITLOG_DISABLE_ON_RAW_SAVE = True  # Restoring a backup changes nothing.
+AUDITLOG_CID_HEADER = None
+
 # Limits
 
 MAX_FILE_BYTES = number("MAX_FILE_MB", 50) * MB
@@ -123,7 +147,9 @@ INSTALLED_APPS = [
     "gateway",
     "accounts",
     "describer",
-    "django.contrib.admin",
+    "auditlog",
+    "unfold.apps.BasicAppConfig",
+    "django.contrib.admin.apps.SimpleAdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.messages",
@@ -132,15 +158,20 @@ INSTALLED_APPS = [
     "drf_spectacular",
     "drf_spectacular_sidecar",
 ]
-MIDDLEWARE = [
+API_MIDDLEWARE = [  # All that /api/v1/ and /relay/ need.
     "gateway.middleware.RequestLog",
     "gateway.middleware.BodyLimit",
     "django.middleware.security.SecurityMiddleware",
+]
+MIDDLEWARE = [
+    *API_MIDDLEWARE,
+    "gateway.policy.ContentSecurityPolicy",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "accounts.audit.ActorMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]
@@ -162,14 +193,13 @@ USE_I18N = False
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True  # Files are served from the installed packages, so there is no collectstatic step.
 
-AUTH_USER_MODEL = "accounts.User"
-
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["accounts.authentication.BearerToken"],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "EXCEPTION_HANDLER": "describer.api.errors.handle",
+    "NUM_PROXIES": PROXY_COUNT,
     "COERCE_DECIMAL_TO_STRING": False,
 }
 SPECTACULAR_SETTINGS = {

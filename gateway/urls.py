@@ -11,6 +11,8 @@ urlpatterns = [
     path("client/<str:digest>/<str:name>", client_wheel.download, name="client-wheel"),
     path("admin/", admin.site.urls),
     path("", include("gateway.health")),
+    path("", include("accounts.urls")),
+    path("", include("describer.pages")),
 ]
 
 handler404 = "describer.api.errors.not_found"

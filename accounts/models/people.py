@@ -80,6 +80,7 @@ class User(Limits, AbstractBaseUser):
         help_text="In the admin: a team manager their team's, an admin everyone's.",
     )
     created_at = models.DateTimeField(auto_now_add=True)
+    sso_subject = models.CharField("single sign-on identity", max_length=800, blank=True, editable=False)
 
     objects: ClassVar[UserManager] = UserManager()
 
@@ -96,6 +97,15 @@ class User(Limits, AbstractBaseUser):
     @property
     def is_staff(self) -> bool:
         return self.role != Role.DEVELOPER
+
+    def manages(self, other: "User") -> bool:
+        """A manager's reach ends at the plain developers of their team, whose rights are all within their own."""
+        is_plain_teammate = other.team_id == self.team_id and not other.is_staff and not other.sees_content
+        return self.is_active and (self.is_superuser or (self.is_staff and is_plain_teammate))
+
+    def may_act_as(self, other: "User") -> bool:
+        """Whether this user may hold a token or a password link of the other."""
+        return self == other or self.manages(other)
 
     def has_perm(self, perm: str, obj: object = None) -> bool:
         return self.is_active and self.is_superuser

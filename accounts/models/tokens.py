@@ -22,6 +22,7 @@ class Token(models.Model):
     name = models.CharField(max_length=100, help_text="Where it is used, such as a machine's name.")
     digest = models.CharField(max_length=64, unique=True, editable=False)
     hint = models.CharField("ends in", max_length=4, editable=False)
+    issued_by = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, editable=False, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
     expires_at = models.DateTimeField(null=True, blank=True)
     revoked_at = models.DateTimeField(null=True, editable=False)
@@ -32,11 +33,13 @@ class Token(models.Model):
         return self.name
 
     @classmethod
-    def issue(cls, user: User, name: str, expires_at: datetime | None = None) -> tuple["Token", str]:
+    def issue(
+        cls, user: User, name: str, expires_at: datetime | None = None, *, by: User | None = None
+    ) -> tuple["Token", str]:
         """Return the new token and its secret, which cannot be had again."""
         secret = PREFIX + secrets.token_urlsafe(32)
         token = cls.objects.create(
-            user=user, name=name, digest=digest_of(secret), hint=secret[-4:], expires_at=expires_at
+            user=user, name=name, digest=digest_of(secret), hint=secret[-4:], expires_at=expires_at, issued_by=by
         )
         return token, secret
 
