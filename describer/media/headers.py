@@ -90,7 +90,7 @@ def _jpeg(data: bytes, file_format: Format) -> Header:
     segments = list(_jpeg_segments(data))
     frame_marker, frame = [segment for segment in segments if segment[0] in _JPEG_FRAMES][0]  # noqa: RUF015
     depth, height, width, channels = struct.unpack_from(">BHHB", frame, 4)
-    exif = (bytes(body[10:]) for marker, body in segments if marker == _JPEG_EXIF and body[4:8] == b"Exif")
+    exif = (bytes(body[10:]) for marker, body in segments if marker == _JPEG_EXIF and bytes(body[4:8]) == b"Exif")
     orientation = _orientation(_exif_tags(next(exif, b"")))
     return Header(
         file_format,

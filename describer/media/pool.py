@@ -59,7 +59,7 @@ class _Worker:
 
     def stop(self) -> None:
         self._job.cancel()
-        self._pool.stop()
+        self._pool.stop()  # type: ignore[no-untyped-call]
         self._pool.join()
 
 

@@ -73,7 +73,8 @@ def _read(response: transport.Response, dialect: Dialect) -> Reply:
         return Reply(fault=Fault.BAD_CONFIG, detail="The base URL leads to a web page, not to the provider's API.")
     usage = None
     try:
-        body = _parse(response.body)
+        # An answer that is cut off can end in half a character, for which orjson would reject all of it.
+        body = json.loads(response.body.decode(errors="replace"))
         usage = _usage(body, dialect)
         answer = None if body.get("error") else dialect.answer(body)
     except (ValueError, RecursionError, *_WRONG_SHAPE):
@@ -88,11 +89,6 @@ def _read(response: transport.Response, dialect: Dialect) -> Reply:
     if answer.cut_off:
         return _useless("The model spent its output cap before it wrote anything. Raise the cap.", usage)
     return _useless("The answer was empty.", usage)
-
-
-def _parse(body: bytes) -> Any:
-    # An answer that is cut off can end in half a character, for which orjson would reject all of it.
-    return json.loads(body.decode(errors="replace"))
 
 
 def _usage(body: Json, dialect: Dialect) -> Usage | None:

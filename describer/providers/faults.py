@@ -20,16 +20,17 @@ _SUMMARIES = {
 
 # The status alone misleads: an empty account can be a 400 or a 429, and a wrong key a 400.
 _NO_CREDIT = re.compile(
-    r"insufficient[_ ](quota|credit|balance)|credit[_ ]balance|spend(ing)?[_ ]limit|billing_(error|hard_limit|not_active)"
+    r"insufficient[_ ](quota|credit|balance)|credit[_ ]balance|spend(ing)?[_ ]limit"
+    r"|billing_(error|hard_limit|not_active)"
     r"|specified (workspace )?API usage limits|budget[_ ](has been )?exceeded|credits are depleted"
     r'|"quotaId":\s*"[^"]*PerDay',
     re.IGNORECASE,
 )
 _BAD_KEY = re.compile(r"API_KEY_INVALID|invalid_api_key|(incorrect|invalid) API key", re.IGNORECASE)
 _BAD_CONFIG = re.compile(
-    r"model_not_found|(unsupported|unknown)_parameter|unsupported_value|FAILED_PRECONDITION|Unrecognized request argument"
+    r"model_not_found|(unsupported|unknown)_parameter|unsupported_value|FAILED_PRECONDITION"
     r"|not a valid model|invalid model|not a multimodal model|not support (image|vision|multimodal)"
-    r"|only supported by certain models|Extra inputs are not permitted|Unknown name",
+    r"|only supported by certain models|Extra inputs are not permitted|Unknown name|Unrecognized request argument",
     re.IGNORECASE,
 )
 _MODERATED = re.compile(r"moderation|flagged", re.IGNORECASE)

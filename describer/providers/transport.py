@@ -30,7 +30,7 @@ def post(url: str, headers: dict[str, str], body: bytes, timeout_seconds: float)
     """Raises TimeoutError, BodyTooLarge or what httpx raises.
 
     httpx times each read, not their sum, and never a name look-up. So the exchange runs in a thread that the caller
-    can walk away from, and that gives up by itself at its next read.
+    can walk away from, and that gives up by itself when a read times out or more of the body comes.
     """
     timeout = httpx.Timeout(timeout_seconds, connect=min(_CONNECT_SECONDS, timeout_seconds * 0.9))
     request = httpx.Request("POST", url, headers=headers, content=body, extensions={"timeout": timeout.as_dict()})

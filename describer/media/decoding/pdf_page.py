@@ -1,7 +1,6 @@
 """Judges whether a PDF page's text layer tells all that the page shows."""
 
 import ctypes
-import unicodedata
 from collections.abc import Iterator
 from contextlib import closing
 from itertools import pairwise
@@ -11,15 +10,13 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from describer.media.decoding import pdf_text
-
-_Bounds = tuple[float, float, float, float]
+from describer.media.decoding.pdf_text import Bounds
 
 _ICON_POINTS = 32  # An image with both sides shorter than this is a bullet or an icon.
 _RULE_POINTS = 6  # A path thinner than this is a rule, an underline or a bullet.
 _FIGURE_AREA = 40 * 40
 _FIGURE_SHAPES = 3
 _FIGURE_STROKES = 40
-_GARBLED_SHARE = 0.02
 _UNSEEN_ANNOTATIONS = {raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP}
 
 
@@ -30,9 +27,7 @@ def whole_text(page: pdfium.PdfPage) -> str:
     with closing(page.get_textpage()) as layer:
         if _has_figure(page, layer):
             return ""
-        text = pdf_text.read(layer)
-    unreadable = sum(character == "\ufffd" or unicodedata.category(character) == "Co" for character in text)
-    return "" if unreadable > _GARBLED_SHARE * len(text) else text
+        return pdf_text.read(page, layer, map(_bounds_on_page, page.get_objects(filter=[raw.FPDF_PAGEOBJ_PATH])))
 
 
 def comments(page: pdfium.PdfPage) -> list[str]:
@@ -75,8 +70,8 @@ def _has_figure(page: pdfium.PdfPage, layer: pdfium.PdfTextPage) -> bool:
     return False
 
 
-def _bounds_on_page(item: pdfium.PdfObject) -> _Bounds:
-    bounds: _Bounds = item.get_bounds()
+def _bounds_on_page(item: pdfium.PdfObject) -> Bounds:
+    bounds: Bounds = item.get_bounds()
     while item := item.container:
         bounds = item.get_matrix().on_rect(*bounds)
     return bounds

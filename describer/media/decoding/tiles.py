@@ -7,7 +7,7 @@ from PIL import Image
 
 from describer.media.decoding import cuts, pixels
 from describer.media.selection import spell_box
-from describer.media.values import Box, Part, Picture
+from describer.media.values import Box, Part
 
 BLANK = "[Blank.]"
 
@@ -59,26 +59,26 @@ def _scale(image: Image.Image, max_edge: int) -> float:
 
 
 def _tiles(view: View, scale: float, max_edge: int, max_tiles: int) -> Iterator[Part]:
-    image, sent = view.image, 0
-    for number, box in enumerate(_boxes(image, int(max_edge / scale + 1e-6)), 1):
-        tile = image.crop(box)
+    sent, after_blank = 0, False
+    for box, tile in _grid(view.image, int(max_edge / scale + 1e-6)):
         if pixels.is_blank(tile):
-            yield f"[Part {number}, region {view.region(box)}, is blank.]"
+            if not after_blank:
+                yield BLANK
+            after_blank = True
         elif sent < max_tiles:
-            sent += 1
-            picture: Picture = pixels.encode(pixels.scaled(tile, scale))
-            yield from (f"[Part {number}, region {view.region(box)}]", picture)
+            sent, after_blank = sent + 1, False
+            yield f"[Part {sent}, region {view.region(box)}]"
+            yield pixels.encode(pixels.scaled(tile, scale))
         else:
             yield _left_out(view, box)
             return
 
 
-def _boxes(image: Image.Image, longest: int) -> Iterator[Box]:
+def _grid(image: Image.Image, longest: int) -> Iterator[tuple[Box, Image.Image]]:
     """Column by column: a cut between columns falls between panes where it can, and a pane reads downwards."""
-    for left, right in cuts.spans(image, longest, across=True):
-        column = image if right - left == image.width else image.crop((left, 0, right, image.height))
-        for top, bottom in cuts.spans(column, longest):
-            yield left, top, right, bottom
+    for left, column in cuts.columns(image, longest):
+        for top, tile in cuts.strips(column, longest):
+            yield (left, top, left + tile.width, top + tile.height), tile
 
 
 def _left_out(view: View, first: Box) -> str:

@@ -54,10 +54,12 @@ def openai_request(base: SplitResult, route: str, key: str, body: Json) -> Reque
     # Some compatible servers have their version in the middle of the path, as in /v1beta/openai.
     versioned = any(map(VERSION.fullmatch, base.path.split("/"))) or "api-version=" in base.query
     version = "" if versioned else "/v1"
-    if not _is_azure(base):
-        return Request(endpoint(base, route, version=version), bearer(key), body)
-    base = base._replace(path=base.path or "/openai")
-    return Request(endpoint(base, route, version=version), {"api-key": key} if key else {}, body)
+    headers = bearer(key)
+    if _is_azure(base):
+        base, headers = base._replace(path=base.path or "/openai"), {"api-key": key}
+    elif base.hostname == "openrouter.ai":
+        base = base._replace(path=base.path or "/api")
+    return Request(endpoint(base, route, version=version), headers, body)
 
 
 def _is_azure(base: SplitResult) -> bool:

@@ -1,0 +1,26 @@
+import pytest
+
+from describer.media import Picture
+from describer.providers import DIALECTS, Target, ask
+from tests.support.fake_provider import FakeProvider
+from tests.support.pictures import screenshot
+
+KEY = "sk-marker-7Qx2Lm9Zr4Tb"
+PROMPT = "Describe “this”."
+PICTURE = Picture(screenshot("Hello", (200, 80)), "image/png", 200, 80)
+
+
+@pytest.fixture
+def fake():
+    with FakeProvider() as provider:
+        yield provider
+
+
+@pytest.fixture(params=DIALECTS)
+def kind(request):
+    return request.param
+
+
+def call(fake, kind="openai", timeout_seconds=20, **fields):
+    target = Target(**{"kind": kind, "model": "model-1", "base_url": fake.url, "key": KEY, **fields})
+    return ask(target, PROMPT, PICTURE, timeout_seconds)
