@@ -3,11 +3,13 @@
 import re
 from datetime import timedelta
 
+from django.db.models import QuerySet
 from django.utils import timezone
 from rest_framework.authentication import BaseAuthentication
 from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.request import Request
 
+from accounts import prepared
 from accounts.database import writing
 from accounts.models import Token, User
 from accounts.models.tokens import digest_of
@@ -17,7 +19,7 @@ CLIENT_AGENT = re.compile(r"cvh/([\w.+-]{1,32})", re.ASCII)
 
 
 def authenticate(secret: str, user_agent: str) -> User:
-    token = Token.objects.select_related("user__team").filter(digest=digest_of(secret)).first()
+    token = next(iter(_tokens(digest_of(secret))), None)
     if token is None or token.revoked_at:
         raise AuthenticationFailed("This token is unknown or was revoked. Run `cvh login` for a new one.")
     if token.is_expired:
@@ -26,6 +28,12 @@ def authenticate(secret: str, user_agent: str) -> User:
         raise AuthenticationFailed("This token's user is deactivated. Ask an admin of the gateway.")
     _note_contact(token, user_agent)
     return token.user
+
+
+@prepared.select
+def _tokens(digest: str) -> QuerySet[Token]:
+    unused = ("created_at", "user__created_at", "user__last_login", "user__password")
+    return Token.objects.filter(digest=digest).select_related("user__team").defer(*unused)
 
 
 def _note_contact(token: Token, user_agent: str) -> None:

@@ -5,9 +5,10 @@ from dataclasses import asdict, dataclass, replace
 from datetime import timedelta
 
 from django.conf import settings
-from django.db.models import Count, Q
+from django.db.models import Count, QuerySet
 from django.utils import timezone
 
+from accounts import prepared
 from accounts.database import writing
 from accounts.models import User
 from describer import errors, images, quota
@@ -66,8 +67,7 @@ def wait(user: User, result: Result, timeout_seconds: float) -> Result:
         elif over_quota and _has_free_ocr(user):
             result = _submit_to_free_ocr(*asked)
         else:
-            retry_after = description.retry_at and max(1, int((description.retry_at - timezone.now()).total_seconds()))
-            raise errors.from_code(description.error_code, description.error_message, retry_after)
+            raise errors.from_code(description.error_code, description.error_message, description.retry_after_seconds)
 
 
 def _has_free_ocr(user: User) -> bool:
@@ -98,7 +98,9 @@ def _submit(user: User, source: images.Source, options: Options, *, redo: bool, 
 
 def _reusable(image: Image, recipe: Recipe, *, redo: bool) -> Description | None:
     """The newest good text, or else the work under way. A redo that fails leaves the older text in service."""
-    candidates = list(image.descriptions.filter(key=recipe.key).exclude(state=State.FAILED).order_by("-pk"))
+    candidates = _descriptions(image.pk, recipe.key)
+    for description in candidates:
+        description.image = image
     ready = [] if redo else [description for description in candidates if description.is_servable]
     return next(iter(ready or [description for description in candidates if not description.is_finished]), None)
 
@@ -106,7 +108,7 @@ def _reusable(image: Image, recipe: Recipe, *, redo: bool) -> Description | None
 def _reuse(user: User, description: Description) -> Result:
     now = timezone.now()
     if now - description.last_used_at > LAST_USE_PRECISION:
-        Image.objects.filter(pk=description.image_id).update(last_used_at=now)
+        images.touch(description.image_id)
         Description.objects.filter(pk=description.pk).update(last_used_at=now)
     quota.take_request(user)
     Request.objects.create(
@@ -140,8 +142,17 @@ def _enqueue(user: User, image: Image, recipe: Recipe, *, counted: bool) -> Desc
 
 def _require_room_in_queue(user: User) -> None:
     """One person may fill half of it."""
-    queued = Description.objects.filter(state=State.QUEUED).aggregate(
-        all=Count("pk"), own=Count("pk", filter=Q(user=user))
-    )
-    if queued["all"] >= settings.MAX_QUEUED or 2 * queued["own"] >= settings.MAX_QUEUED:
+    queued = dict(_queued_by_user())
+    if sum(queued.values()) >= settings.MAX_QUEUED or 2 * queued.get(user.pk, 0) >= settings.MAX_QUEUED:
         raise Unavailable("The gateway's queue is full. Try again shortly.", retry_after_seconds=10)
+
+
+@prepared.select
+def _descriptions(image_id: int, key: str) -> QuerySet[Description]:
+    candidates = Description.objects.filter(image=image_id, key=key).exclude(state=State.FAILED)
+    return candidates.order_by("-pk").defer("instructions", "deadline", "created_at")
+
+
+@prepared.select
+def _queued_by_user() -> QuerySet[Description, tuple[int, int]]:
+    return Description.objects.filter(state=State.QUEUED).values_list("user").annotate(Count("pk"))

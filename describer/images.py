@@ -3,12 +3,14 @@
 import hashlib
 import re
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cached_property
 
 from django.conf import settings
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from accounts import prepared
 from accounts.database import writing
 from accounts.models import Team
 from describer import media
@@ -57,13 +59,17 @@ def resolve(team: Team, source: Source) -> Image:
 
 def lock(image: Image) -> Image:
     """Save the image if it is new. Until the transaction ends, no one else starts or finishes work on it."""
-    fields = {"media_type": image.media_type, "kind": image.kind, "size_bytes": image.size_bytes}
-    stored, created = Image.objects.select_for_update().get_or_create(
-        team_id=image.team_id, sha256=image.sha256, defaults=fields
-    )
-    if not created:
-        Image.objects.filter(pk=stored.pk).update(last_used_at=timezone.now())
-    return stored
+    if image.pk and touch(image.pk):
+        return image
+    image.pk = None
+    image.last_used_at = timezone.now()
+    upsert = {"update_fields": ["last_used_at"], "unique_fields": ["team", "sha256"]}
+    return Image.objects.bulk_create([image], update_conflicts=True, **upsert)[0]  # type: ignore[arg-type]
+
+
+def touch(image_id: int) -> bool:
+    """Note a use, which also locks the row until the transaction ends. False if the image has been deleted."""
+    return bool(_set_last_use(image_id, timezone.now()))
 
 
 def require_original(image: Image, source: Source) -> None:
@@ -74,8 +80,7 @@ def require_original(image: Image, source: Source) -> None:
 
 
 def original(image: Image) -> bytes | None:
-    data = ImageData.objects.filter(image=image).values_list("data", flat=True).first()
-    return None if data is None else bytes(data)
+    return next((bytes(original.data) for original in _originals(image.pk)), None)
 
 
 def purge(doomed: QuerySet[Image]) -> None:
@@ -90,4 +95,19 @@ def _find(team: Team, reference: str) -> Image | None:
     if not match:
         raise InvalidRequest("An image is named by its SHA-256 in hex, or by an id such as img_0123456789abcdef0123.")
     prefix = match[1] or match[2]
-    return Image.objects.filter(team=team, sha256__range=(prefix, prefix.ljust(64, "f"))).order_by("sha256").first()
+    return next(iter(_between(team.pk, prefix, prefix.ljust(64, "f"))), None)
+
+
+@prepared.select
+def _between(team_id: int, first: str, last: str) -> QuerySet[Image]:
+    return Image.objects.filter(team=team_id, sha256__gte=first, sha256__lte=last)
+
+
+@prepared.select
+def _originals(image_id: int) -> QuerySet[ImageData]:
+    return ImageData.objects.filter(image=image_id)
+
+
+@prepared.update
+def _set_last_use(image_id: int, now: datetime) -> prepared.Update:
+    return Image.objects.filter(pk=image_id), {"last_used_at": now}

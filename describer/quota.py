@@ -11,6 +11,7 @@ from typing import Literal
 from django.db.models import F
 from django.utils import timezone
 
+from accounts import prepared
 from accounts.models import User
 from accounts.money import format_usd
 from describer.errors import QuotaExceeded, RateLimited
@@ -20,6 +21,7 @@ Name = Literal["images_per_day", "usd_per_month", "requests_per_minute"]
 IMAGES: Name = "images_per_day"
 MONEY: Name = "usd_per_month"
 REQUESTS: Name = "requests_per_minute"
+UNLIMITED = 2**62
 FIELDS: dict[Name, str] = {IMAGES: "images_per_day", MONEY: "micros_per_month", REQUESTS: "requests_per_minute"}
 
 
@@ -87,14 +89,17 @@ def standings_of(user: User) -> list[Standing]:
 
 def take_request(user: User) -> None:
     """Requests are counted only where they are limited, which keeps a cache hit to one write."""
+    team = user.team
+    if user.requests_per_minute is team.member_requests_per_minute is team.requests_per_minute is None:
+        return
     for limit in limits_of(user, REQUESTS, timezone.localdate()):
-        if limit.value is not None and not _add(limit, "used", 1):
+        if limit.value is not None and not _take(limit, used=1):
             raise limit.refusal()
 
 
 def take_image(user: User, today: date) -> None:
     for limit in limits_of(user, IMAGES, today):
-        if not _add(limit, "used", 1):
+        if not _take(limit, used=1):
             raise limit.refusal()
 
 
@@ -105,24 +110,27 @@ def return_image(user_id: int, team_id: int, day: date) -> None:
 
 def hold_money(user: User, today: date, micros: int) -> None:
     for limit in limits_of(user, MONEY, today):
-        if not _add(limit, "held", micros):
+        if not _take(limit, held=micros):
             raise NoRoom(limit)
 
 
 def settle_money(user_id: int, team_id: int, day: date, *, held_micros: int, spent_micros: int) -> None:
     for key in _keys(user_id, team_id, MONEY, _period(MONEY, day)[0]):
-        Allowance.objects.filter(pk=key).update(held=F("held") - held_micros, used=F("used") + spent_micros)
+        _add(key, used=spent_micros, held=-held_micros, at_most=UNLIMITED)
 
 
-def _add(limit: Limit, column: Literal["used", "held"], amount: int) -> bool:
-    has_room = Allowance.objects.filter(pk=limit.key)
-    if limit.value is not None:
-        has_room = has_room.filter(used__lte=limit.value - amount - F("held"))
-    change = {column: F(column) + amount}
-    if has_room.update(**change):
+def _take(limit: Limit, *, used: int = 0, held: int = 0) -> bool:
+    at_most = UNLIMITED if limit.value is None else limit.value - used - held
+    if _add(limit.key, used, held, at_most):
         return True
     Allowance.objects.bulk_create([Allowance(key=limit.key, ends_at=limit.resets_at)], ignore_conflicts=True)
-    return bool(has_room.update(**change))
+    return bool(_add(limit.key, used, held, at_most))
+
+
+@prepared.update
+def _add(key: str, used: int, held: int, at_most: int) -> prepared.Update:
+    has_room = Allowance.objects.filter(pk=key, used__lte=at_most - F("held"))
+    return has_room, {"used": F("used") + used, "held": F("held") + held}
 
 
 def _keys(user_id: int, team_id: int, name: Name, period: str) -> tuple[str, str]:

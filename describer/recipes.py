@@ -4,6 +4,9 @@ import hashlib
 import json
 from dataclasses import dataclass
 
+from django.db.models import QuerySet
+
+from accounts import prepared
 from accounts.models import Team
 from describer import prompts
 from describer.errors import InvalidRequest, ProvidersFailed
@@ -53,8 +56,12 @@ def chain_for(team: Team, options: Options) -> list[Provider]:
 
 def _instructions(kind: str, options: Options) -> str:
     name = options.prompt or prompts.name_for(kind)
-    template = PromptTemplate.objects.filter(name=name).first()
-    if template is None:
-        names = ", ".join(PromptTemplate.objects.values_list("name", flat=True))
-        raise InvalidRequest(f"There is no prompt template named {name!r}. There are: {names}.")
-    return prompts.for_question(options.question) if options.question else template.text
+    for template in _templates(name):
+        return prompts.for_question(options.question) if options.question else template.text
+    names = ", ".join(PromptTemplate.objects.values_list("name", flat=True))
+    raise InvalidRequest(f"There is no prompt template named {name!r}. There are: {names}.")
+
+
+@prepared.select
+def _templates(name: str) -> QuerySet[PromptTemplate]:
+    return PromptTemplate.objects.filter(name=name)

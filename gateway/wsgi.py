@@ -6,22 +6,23 @@ import os
 import threading
 from importlib import import_module
 from multiprocessing.util import Finalize
+from wsgiref.types import WSGIApplication
 
+import django
 from django.conf import settings
-from django.core.handlers.wsgi import WSGIHandler
-from django.core.wsgi import get_wsgi_application
 
 
-def start(*, processes: int, migrate: bool) -> WSGIHandler:
+def start(*, processes: int, migrate: bool) -> WSGIApplication:
     threading.Thread(target=_die_with_supervisor, daemon=True).start()
     gc.disable()  # Start-up makes only long-lived objects: collecting them, now or later, is wasted time.
-    application = get_wsgi_application()
+    django.setup()
     import_module(settings.ROOT_URLCONF)
 
     from describer.worker import runtime
-    from gateway import startup
+    from gateway import handlers, startup
 
     startup.prepare_web(processes=processes, migrate=migrate)
+    application = handlers.application()
     runtime.start_in_web_process()
     # Granian has no hook for a process's end, and `atexit` comes after the decoders are gone.
     Finalize(None, runtime.stop, exitpriority=100)

@@ -18,6 +18,10 @@ from describer.recipes import Options
 ERRORS = dict.fromkeys((400, 401, 404, 411, 413, 415, 429, 502, 503), ErrorSerializer)
 ANSWERS = {200: DescriptionSerializer, 202: DescriptionSerializer, **ERRORS}
 
+# Validation keeps no state, and building a serializer's fields would be a quarter of a cache hit.
+DESCRIBE = DescribeSerializer()
+WAIT = WaitSerializer()
+
 
 class Descriptions(APIView):
     @extend_schema(operation_id="describe", request=DescribeSerializer, responses=ANSWERS)
@@ -25,9 +29,7 @@ class Descriptions(APIView):
         """Describe an image or a PDF. Send its SHA-256 as `image` first, and the `file` only after a 404."""
         if request.content_type.startswith("multipart/"):
             release_connection()  # An upload can be slow.
-        form = DescribeSerializer(data=request.data)
-        form.is_valid(raise_exception=True)
-        given = dict(form.validated_data)
+        given = dict(DESCRIBE.run_validation(request.data))
         file, reference, redo, wait = (
             given.pop("file", None),
             given.pop("image", ""),
@@ -45,10 +47,9 @@ class Description(APIView):
     @extend_schema(operation_id="get_description", parameters=[WaitSerializer], responses=ANSWERS)
     def get(self, request: Request, id: str) -> Response:
         """Get a description that was pending. If the answer has another `id`, follow that one."""
-        form = WaitSerializer(data=request.query_params)
-        form.is_valid(raise_exception=True)
+        wait = WAIT.run_validation(request.query_params)["wait"]
         user = cast(User, request.user)
-        return _answer(cache.wait(user, cache.find(user, id), form.validated_data["wait"]))
+        return _answer(cache.wait(user, cache.find(user, id), wait))
 
 
 class TeamImage(APIView):

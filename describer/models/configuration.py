@@ -8,6 +8,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils import timezone
 
+from accounts import prepared
 from accounts.models import Team
 from accounts.money import MicrosField
 from describer import encryption
@@ -36,8 +37,18 @@ def validate_base_url(value: str) -> None:
 class ProviderQuerySet(models.QuerySet["Provider"]):
     def chain_of(self, team: Team) -> list["Provider"]:
         """The providers that this team's images may go to, in the order in which they are tried."""
-        enabled = self.filter(enabled=True)
-        return sorted(enabled if team.all_providers else enabled.filter(teams=team), key=lambda p: p.is_ocr)
+        enabled = _enabled_providers() if team.all_providers else _chosen_providers(team.pk)
+        return sorted(enabled, key=lambda provider: provider.is_ocr)
+
+
+@prepared.select
+def _enabled_providers() -> models.QuerySet["Provider"]:
+    return Provider.objects.filter(enabled=True)
+
+
+@prepared.select
+def _chosen_providers(team_id: int) -> models.QuerySet["Provider"]:
+    return Provider.objects.filter(enabled=True, teams=team_id)
 
 
 class Provider(models.Model):

@@ -108,6 +108,10 @@ class Description(models.Model):
     def is_servable(self) -> bool:
         return self.state == State.READY and (self.stale_at is None or self.stale_at > timezone.now())
 
+    @property
+    def retry_after_seconds(self) -> int | None:
+        return max(1, int((self.retry_at - timezone.now()).total_seconds())) if self.retry_at else None
+
 
 class Pin(models.Model):
     """The text that the relay put in an image's place, kept so that one conversation's history never changes."""

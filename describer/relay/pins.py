@@ -68,7 +68,7 @@ def _describe_and_pin(user: User, conversation: str, unpinned: dict[str, str]) -
             description = cache.wait(user, result, deadline - time.monotonic()).description
             if description.is_finished:
                 with writing():
-                    Image.objects.filter(pk=description.image_id).update(last_used_at=timezone.now())
+                    images.touch(description.image_id)
                     Pin.objects.create(
                         user=user,
                         conversation=conversation,

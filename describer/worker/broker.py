@@ -4,6 +4,7 @@ import logging
 import threading
 from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 import redis
 from celery import Celery, signals
@@ -74,5 +75,5 @@ def consume(work: Callable[[], None], *, on_stop: Callable[[], None]) -> None:
     signals.setup_logging.connect(lambda **_: None, weak=False)  # Keeps Celery from replacing our logging.
     signals.worker_ready.connect(lambda **_: logger.info("worker ready"), weak=False)
     signals.worker_shutting_down.connect(lambda **_: on_stop(), weak=False)
-    options = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True, "quiet": True}
+    options: dict[str, Any] = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True, "quiet": True}
     app().Worker(pool_cls="threads", concurrency=settings.WORKER_THREADS, **options).start()

@@ -1,9 +1,11 @@
 """Pauses a failing provider, so that not every image has to wait for it to fail again."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
+from accounts import prepared
 from accounts.database import writing
 from describer import alerts
 from describer.models import Description, Provider
@@ -19,9 +21,13 @@ NEEDS_AN_ADMIN = (Fault.BAD_CONFIG, Fault.NO_CREDIT)
 
 
 def refresh(provider: Provider) -> None:
-    health = Provider.objects.filter(pk=provider.pk).values_list("failures", "paused_until", "last_error")
-    for row in health:
+    for row in _health(provider.pk):
         provider.failures, provider.paused_until, provider.last_error = row
+
+
+@prepared.select
+def _health(provider_id: int) -> QuerySet[Provider, tuple[int, datetime | None, str]]:
+    return Provider.objects.filter(pk=provider_id).values_list("failures", "paused_until", "last_error")
 
 
 def note_failure(provider: Provider, reply: Reply) -> None:

@@ -6,13 +6,14 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from django.conf import settings
-from django.db.models import Case, Count, Min, Q, Value, When
+from django.db.models import Case, Count, Min, Q, QuerySet, When
 from django.utils import timezone
 
-from accounts.database import writing
-from describer import billing, quota
+from accounts import prepared
+from accounts.database import release_connection, writing
+from describer import billing, images, quota
 from describer.errors import GatewayError, QuotaExceeded, Unavailable
-from describer.models import UNFINISHED, Description, Image, ImageData, Outcome, Request, State
+from describer.models import UNFINISHED, Description, ImageData, Outcome, Request, State
 from describer.worker import leases
 
 MAX_RUNS = 2
@@ -33,36 +34,49 @@ class Text:
 
 def claim_next(claim: str) -> Description | None:
     """Take the oldest queued row of the user with the fewest running. Each row goes to exactly one caller."""
+    release_connection()  # Whoever holds the lock needs a connection, so no one may wait for it with theirs.
     with _claiming:
         while next_id := _next_in_line():
             with writing():
-                row = Description.objects.filter(pk=next_id)
-                if row.filter(state=State.QUEUED).update(state=State.RUNNING, claim=claim, deadline=leases.end()):
-                    return row.select_related("image__team", "user__team").get()
+                if _claim(next_id, claim, leases.end()):
+                    return _with_owners(next_id)[0]
     return None
 
 
 def _next_in_line() -> int | None:
     """No one runs more than half of a worker's threads, so a teammate's image never waits for a long batch."""
-    users = (
-        Description.objects.filter(state__in=UNFINISHED)
-        .values("user")
-        .annotate(running=Count("pk", filter=Q(state=State.RUNNING)), oldest=Min("pk", filter=Q(state=State.QUEUED)))
-        .values_list("running", "oldest")
-    )
-    turns = [(running, oldest) for running, oldest in users if oldest and 2 * running < settings.WORKER_THREADS]
+    turns = [(running, oldest) for _, running, oldest in _lines() if oldest and 2 * running < settings.WORKER_THREADS]
     return min(turns)[1] if turns else None
+
+
+@prepared.select
+def _lines() -> QuerySet[Description, tuple[int, int, int | None]]:
+    users = Description.objects.filter(state__in=UNFINISHED).values_list("user")
+    return users.annotate(
+        running=Count("pk", filter=Q(state=State.RUNNING)), oldest=Min("pk", filter=Q(state=State.QUEUED))
+    )
+
+
+@prepared.update
+def _claim(description_id: int, claim: str, deadline: datetime) -> prepared.Update:
+    queued = Description.objects.filter(pk=description_id, state=State.QUEUED)
+    return queued, {"state": State.RUNNING, "claim": claim, "deadline": deadline}
+
+
+@prepared.select
+def _with_owners(description_id: int) -> QuerySet[Description]:
+    return Description.objects.filter(pk=description_id).select_related("image__team", "user__team")
 
 
 def finish(description: Description, outcome: Text | GatewayError) -> None:
     """Store the outcome and complete the requests that await it, unless the row is no longer this caller's."""
     with writing():
-        list(Image.objects.select_for_update().filter(pk=description.image_id).values("pk"))  # See images.lock.
+        images.touch(description.image_id)  # The lock that keeps a new request from joining too late.
         row = Description.objects.filter(pk=description.pk, state=description.state, claim=description.claim)
         if not row.update(**_fields(outcome)):
             return
         if isinstance(outcome, Text):
-            _complete_requests(description, outcome)
+            _complete_requests(description.pk, outcome.provider_name, outcome.cost_micros)
         else:
             _fail_requests(description, outcome)
         if not (isinstance(outcome, Text) and outcome.stale_at is None):
@@ -101,17 +115,21 @@ def _fields(outcome: Text | GatewayError) -> dict[str, Any]:
     return {"state": State.FAILED, "error_code": outcome.code, "error_message": str(outcome), "retry_at": retry_at}
 
 
-def _complete_requests(description: Description, made: Text) -> None:
-    saved = Case(When(outcome=Outcome.MISS, then=Value(0)), default=Value(made.cost_micros))
-    awaiting = Request.objects.filter(awaits=description.pk)
-    awaiting.update(awaits=None, provider_name=made.provider_name, saved_micros=saved)
+@prepared.update
+def _complete_requests(description_id: int, provider_name: str, cost_micros: int) -> prepared.Update:
+    saved = Case(When(outcome=Outcome.MISS, then=0), default=cost_micros)
+    return Request.objects.filter(awaits=description_id), {
+        "awaits": None,
+        "provider_name": provider_name,
+        "saved_micros": saved,
+    }
 
 
 def _fail_requests(description: Description, error: GatewayError) -> None:
     awaiting = Request.objects.filter(awaits=description.pk)
     if isinstance(error, QuotaExceeded):  # Those who will now ask again get a new row then: see cache.wait.
         falls_back = description.image.team.ocr_at_limit
-        (awaiting if falls_back else awaiting.exclude(user_id=description.user_id)).delete()
+        (awaiting if falls_back else awaiting.exclude(user_id=description.user_id or 0)).delete()
     awaiting.update(awaits=None, outcome=Outcome.ERROR)
 
 

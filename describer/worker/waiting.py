@@ -7,7 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from django.conf import settings
+from django.db.models import QuerySet
 
+from accounts import prepared
 from accounts.database import release_connection
 from describer.errors import NotFound
 from describer.models import Description
@@ -25,7 +27,7 @@ def until_finished(description: Description, user_id: int, deadline: float) -> D
         return description
     with _sleeper(description.pk, user_id) as woken:
         while True:
-            current = Description.objects.filter(pk=description.pk).first()
+            current = next(iter(_reread(description.pk)), None)
             if current is None:
                 raise NotFound("The image was deleted while it was being described.")
             left_seconds = deadline - time.monotonic()
@@ -41,6 +43,11 @@ def wake(description_id: int) -> None:
     with _lock:
         for event in _sleepers.get(description_id, ()):
             event.set()
+
+
+@prepared.select
+def _reread(description_id: int) -> QuerySet[Description]:
+    return Description.objects.filter(pk=description_id)
 
 
 @contextmanager

@@ -1,0 +1,34 @@
+"""Sends the API and the relay past the middleware that only pages need, such as sessions and CSRF."""
+
+from collections.abc import Iterable
+from functools import cache
+from typing import Any
+from wsgiref.types import StartResponse, WSGIApplication
+
+from django.conf import settings
+from django.core.handlers.exception import convert_exception_to_response
+from django.core.handlers.wsgi import WSGIHandler
+from django.utils.module_loading import import_string
+
+API_PREFIXES = ("/api/v1/", "/relay/")
+
+
+class ApiHandler(WSGIHandler):
+    """Its middleware is API_MIDDLEWARE, none of which may have a `process_view` or the like."""
+
+    def load_middleware(self, is_async: bool = False) -> None:
+        self._view_middleware = self._template_response_middleware = self._exception_middleware = ()
+        chain = convert_exception_to_response(self._get_response)  # type: ignore[attr-defined]
+        for name in reversed(settings.API_MIDDLEWARE):
+            chain = convert_exception_to_response(import_string(name)(chain))
+        self._middleware_chain = chain
+
+
+def application() -> WSGIApplication:
+    api = ApiHandler()
+    pages = cache(WSGIHandler)  # Made for the first page, so that start-up does not wait for a scan of static files.
+
+    def route(environ: dict[str, Any], start_response: StartResponse) -> Iterable[bytes]:
+        return (api if environ["PATH_INFO"].startswith(API_PREFIXES) else pages())(environ, start_response)
+
+    return route
