@@ -32,7 +32,7 @@ def redis_server():
 
 @pytest.fixture
 def start_gateway(request, tmp_path):
-    """Starts a gateway: "embedded", "sqlite+celery", "postgres", or "cluster" (PostgreSQL, Celery, two web processes)."""
+    """Starts one of "embedded", "sqlite+celery", "postgres" and "cluster" (PostgreSQL, Celery, two web processes)."""
     numbers = count()
 
     def start(topology="embedded", **options):

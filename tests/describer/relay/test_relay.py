@@ -1,0 +1,187 @@
+import gzip
+import json
+from datetime import timedelta
+
+import httpx
+import pytest
+from django.utils import timezone
+
+from accounts.models import User
+from cvh_client import render
+from describer import retention
+from describer.models import Description, Image, Pin, Provider, Request, Upstream
+from describer.relay.pins import NOT_FETCHED
+from tests.support import pictures
+from tests.support.inprocess import change, new_image
+from tests.support.loopback import Loopback
+from tests.support.messages import media_block, request_with
+from tests.support.processes import free_port
+
+
+@pytest.fixture
+def upstream(transactional_db):
+    with Loopback() as server:
+        Upstream.objects.create(slug="glm", url=f"{server.url}/base", sighted_models="glm-*v\r\nother")
+        yield server
+
+
+@pytest.fixture
+def relay(dev, live_server, upstream):
+    headers = {"X-CVH-Token": dev.token, "Authorization": "Bearer main-key", "X-Claude-Code-Session-Id": "one"}
+    with httpx.Client(base_url=f"{live_server.url}/relay/glm", headers=headers, timeout=60) as client:
+        yield client
+
+
+@pytest.fixture
+def turn(relay, upstream):
+    """Sends blocks, and returns those that the upstream got."""
+
+    def send(*blocks, conversation="one", **fields):
+        headers = {"X-Claude-Code-Session-Id": conversation}
+        assert relay.post("/v1/messages", json=request_with(*blocks, **fields), headers=headers).status_code == 200
+        return json.loads(upstream.received[-1].body)["messages"][0]["content"]
+
+    return send
+
+
+def test_a_request_with_no_media_goes_on_byte_for_byte(relay, upstream, dev):
+    body = b'{ "model":"glm-5",\n"future": 1.50, "messages": [{"role": "user", "content": "\\u00e9 \\ud83d image"}]}'
+    headers = {"anthropic-beta": "a,b", "x-api-key": dev.token, "Cookie": "sessionid=1", "X-Forwarded-For": "10.0.0.1"}
+    relay.post("/v1/messages?beta=true&x=%20", content=body, headers=headers)
+
+    [got] = upstream.received
+    assert (got.path, got.body) == ("/base/v1/messages?beta=true&x=%20", body)
+    assert (got.headers["authorization"], got.headers["anthropic-beta"]) == ("Bearer main-key", "a,b")
+    assert not {"cookie", "x-cvh-token", "x-api-key", "x-forwarded-for"} & set(got.headers)
+
+
+def test_the_upstreams_answer_comes_back_as_it_is_but_for_cookies(relay, upstream):
+    headers = {"retry-after": "9", "anthropic-ratelimit-requests-remaining": "0", "content-encoding": "gzip"}
+    upstream.answer = lambda _: (429, {**headers, "set-cookie": "a=b"}, gzip.compress(b'{"type": "error"}'))
+    responses = [relay.get("/v1/models?limit=1000") for _ in range(2)]
+
+    assert (responses[0].status_code, responses[0].content) == (429, b'{"type": "error"}')
+    assert headers.items() <= dict(responses[0].headers).items()
+    assert "set-cookie" not in responses[0].headers
+    assert "cookie" not in upstream.received[1].headers
+
+
+def test_images_and_pdfs_become_their_descriptions_in_place(turn, provider, dev):
+    image, mark = new_image(), {"cache_control": {"type": "ephemeral"}}
+    use = {"type": "tool_use", "id": "t1", "name": "Read", "input": {"big": 10**30}}
+    pdf = media_block(pictures.text_pdf("Clause 7."), "document", "application/pdf")
+    by_url = {"type": "image", "source": {"type": "url", "url": provider.url}}
+    got = turn(media_block(image, **mark), use, {"type": "tool_result", "tool_use_id": "t1", "content": [pdf]}, by_url)
+
+    known = dev.describe(image).json()
+    assert got[:2] == [{"type": "text", "text": render.wrap(known["text"], known["image_id"]), **mark}, use]
+    assert 'tool="Read"' in got[2]["content"][0]["text"]
+    assert "Clause 7." in got[2]["content"][0]["text"]
+    assert got[3] == {"type": "text", "text": NOT_FETCHED}
+    assert (known["cached"], len(provider.calls)) == (True, 1)
+
+
+def test_half_an_emoji_survives_rewriting(relay, upstream, provider):
+    text = {"type": "text", "text": "é \ud83d"}
+    relay.post("/v1/messages/count_tokens", content=json.dumps(request_with(text, media_block(new_image()))))
+
+    assert json.loads(upstream.received[0].body.decode())["messages"][0]["content"][0] == text
+
+
+def test_a_sighted_model_keeps_its_images(turn, provider):
+    block = media_block(new_image())
+
+    assert turn(block, model="GLM-4.6V") == [block]
+    assert provider.calls == []
+
+
+def test_a_conversation_keeps_its_text_and_a_new_one_gets_the_current(turn, provider, dev):
+    image = new_image()
+    first = turn(media_block(image))
+    provider.text = "Better."
+    dev.describe(image, redo=True)
+    assert turn(media_block(image)) == first
+
+    change(Provider, model="vision-2")
+    assert turn(media_block(image)) == first
+    assert "Better." in turn(media_block(image), conversation="two")[0]["text"]
+
+
+def test_a_resent_history_is_not_counted_again(turn, provider):
+    block = media_block(new_image())
+    for _ in range(5):
+        turn(block, block)
+
+    assert list(Request.objects.values_list("outcome", flat=True)) == ["miss"]
+
+
+def test_a_purge_wins_over_a_pin(turn, provider, dev):
+    block = media_block(new_image())
+    turn(block)
+    dev.delete(f"/api/v1/images/{Image.objects.get().public_id}")
+
+    assert not Pin.objects.exists()
+
+
+def test_a_pin_lives_while_it_is_used(turn, provider):
+    block = media_block(new_image())
+    first = turn(block)
+    turn(block, conversation="abandoned")
+    for model in (Pin, Image, Description):
+        change(model, last_used_at=timezone.now() - timedelta(days=8))
+    turn(block)
+    retention.sweep()
+
+    assert (Pin.objects.count(), Description.objects.count()) == (1, 0)
+    assert turn(block) == first
+
+
+@pytest.mark.parametrize("trouble", ["quota", "provider", "slow"])
+def test_the_turn_goes_on_with_a_note_that_is_not_pinned(turn, provider, no_ocr, settings, trouble):
+    block = media_block(new_image())
+    change(User, images_per_day=0 if trouble == "quota" else None)
+    provider.script.append("refused" if trouble == "provider" else "ok")
+    provider.delay_seconds, settings.RELAY_WAIT_SECONDS = (1, 0) if trouble == "slow" else (0, 30)
+    assert turn(block) == [{"type": "text", "text": render.not_described(None)}]
+
+    change(User, images_per_day=None)
+    settings.RELAY_WAIT_SECONDS = 30
+    assert "fingerprint" in turn(block)[0]["text"]
+
+
+@pytest.mark.parametrize("data", ["not base64", "é", "bm90IGFuIGltYWdl"])
+def test_a_broken_image_becomes_the_note(turn, data):
+    assert turn({"type": "image", "source": {"type": "base64", "data": data}})[0]["text"] == render.not_described(None)
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "options", "status", "kind"),
+    [
+        ("POST", "/v1/messages", {"headers": {"X-CVH-Token": ""}}, 401, "authentication_error"),
+        ("POST", "/v1/messages", {"headers": {"X-CVH-Token": "cvh_wrong"}}, 401, "authentication_error"),
+        ("POST", "/v1/messages", {"content": b"{"}, 400, "invalid_request_error"),
+        ("POST", "/v1/messages", {"content": b"[" * 100_000}, 400, "invalid_request_error"),
+        ("POST", "/v1/files", {}, 404, "not_found_error"),
+        ("GET", "/v1/models/%2e%2e/%2e%2e/admin", {}, 404, "not_found_error"),
+        ("DELETE", "/v1/messages", {}, 404, "not_found_error"),
+    ],
+)
+def test_our_own_errors_take_anthropics_shape(relay, upstream, method, path, options, status, kind):
+    response = relay.request(method, path, **options)
+
+    assert (response.status_code, response.json()["type"], response.json()["error"]["type"]) == (status, "error", kind)
+    assert upstream.received == []
+
+
+def test_an_upstream_of_other_teams_is_unknown(relay, upstream):
+    change(Upstream, all_teams=False)
+
+    assert (relay.get("/v1/models").status_code, upstream.received) == (404, [])
+
+
+def test_an_unreachable_upstream_is_named(relay):
+    change(Upstream, url=f"http://127.0.0.1:{free_port()}")
+    response = relay.get("/v1/models")
+
+    assert response.status_code == 502
+    assert "upstream glm did not answer" in response.json()["error"]["message"]

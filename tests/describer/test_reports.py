@@ -1,0 +1,101 @@
+import csv
+import io
+import json
+from datetime import date
+
+import pytest
+from django.core.management import call_command
+from django.db.models import Q
+from django.utils import timezone
+
+from accounts.models import Role, Team, User
+from describer.models import Attempt, Image, Provider, Request
+from describer.reports import Report
+from tests.support.inprocess import change, new_image
+
+
+def usage(caller, **query):
+    return caller.get("/api/v1/usage", params=query).json()["results"]
+
+
+@pytest.fixture
+def traffic(dev, teammate, caller, provider, no_ocr):
+    """A miss, two hits and a billed failure in the team core, and a miss in the team other."""
+    image = new_image()
+    for person in (dev, dev, teammate):
+        person.describe(image)
+    provider.script.append("empty")
+    teammate.describe(new_image())
+    caller("outsider", team="other").describe(image)
+    change(Attempt, latency_ms=50)
+
+
+def test_every_figure(traffic, caller):
+    assert usage(caller("manager", role=Role.MANAGER), group_by="team") == [
+        {
+            "team": "core", "requests": 4, "cache_hits": 2, "teammate_hits": 1, "errors": 1,
+            "provider_calls": 2, "failed_calls": 1, "estimated_calls": 0, "input_tokens": 2000,
+            "output_tokens": 200, "cost_usd": 0.004, "saved_usd": 0.004, "latency_ms": 50,
+        }
+    ]
+
+
+def test_each_role_sees_its_share(traffic, dev, caller):
+    def names(person):
+        return sorted(row["user"] for row in usage(person))
+
+    assert names(dev) == ["dev"]
+    assert [row["cost_usd"] for row in usage(dev, group_by="team")] == [0.002]
+    assert names(caller("manager", role=Role.MANAGER)) == ["dev", "teammate"]
+    assert names(caller("admin", role=Role.ADMIN)) == ["dev", "outsider", "teammate"]
+
+
+@pytest.mark.parametrize("group", ["user", "team", "provider", "day"])
+def test_every_grouping_adds_up_to_the_same(traffic, group):
+    rows = Report(Q()).by(group)
+
+    assert (sum(row.requests for row in rows), sum(row.cost_micros for row in rows)) == (5, 6000)
+
+
+def test_deleting_people_providers_and_images_changes_no_total(traffic):
+    def everything():
+        return [Report(Q()).records(group) for group in ("user", "team", "provider", "day")]
+
+    before = everything()
+    for model in (Image, Provider, User, Team):
+        model.objects.all().delete()
+
+    assert everything() == before
+
+
+def test_a_range_includes_both_ends(traffic, dev):
+    for model in (Request, Attempt):
+        change(model, day=date(2026, 3, 31))
+
+    assert [row["day"] for row in usage(dev, group_by="day", **{"from": "2026-03-31", "to": "2026-03-31"})] == [
+        "2026-03-31"
+    ]
+    assert usage(dev, **{"from": "2026-04-01"}) == usage(dev, to="2026-03-30") == usage(dev) == []
+    assert dev.get("/api/v1/usage?from=2026-05-01&to=2026-04-01").status_code == 400
+
+
+@pytest.mark.parametrize("name", ["=1+1", "+SUM(A1)", "-2", "@cmd", "\t=1", "007", "1-2"])
+def test_a_name_stays_text_in_a_spreadsheet(dev, provider, name):
+    change(Team, name=name)
+    dev.describe(new_image())
+    text = dev.get("/api/v1/usage?group_by=team&format=csv").content.decode("utf-8-sig")
+
+    assert next(csv.DictReader(io.StringIO(text)))["team"] == f"'{name}"
+
+
+def test_the_command_prints_what_the_api_does(traffic, caller, capsysbinary):
+    admin = caller("admin", role=Role.ADMIN)
+    change(Team, User.objects.get(username="dev").team_id, name='équipe, "一"')
+    call_command("usage_report", "--group-by=team", f"--to={timezone.localdate()}")
+    printed = capsysbinary.readouterr().out
+    call_command("usage_report", "--format=json")
+
+    assert json.loads(capsysbinary.readouterr().out) == usage(admin)
+    assert printed == admin.get("/api/v1/usage?group_by=team", headers={"Accept": "text/csv"}).content
+    assert printed.startswith(b"\xef\xbb\xbfteam,requests,")
+    assert '\r\n"équipe, ""一""",4,'.encode() in printed
