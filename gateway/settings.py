@@ -11,6 +11,7 @@ import platformdirs
 from django.core.exceptions import ImproperlyConfigured
 from environ import Env
 
+from gateway import theme
 from gateway.environment import number, text, url
 from gateway.keyfiles import data_folder, key_file
 
@@ -189,9 +190,27 @@ TEMPLATES = [
         },
     }
 ]
+UNFOLD = theme.UNFOLD
 USE_I18N = False
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True  # Files are served from the installed packages, so there is no collectstatic step.
+
+if OIDC_ISSUER:
+    if not find_spec("allauth"):
+        raise ImproperlyConfigured("Single sign-on needs the gateway's `sso` extra, which is not installed.")
+    if not text("OIDC_CLIENT_ID"):
+        raise ImproperlyConfigured("GATEWAY_OIDC_ISSUER needs GATEWAY_OIDC_CLIENT_ID.")
+    INSTALLED_APPS += ["allauth", "allauth.account", "allauth.socialaccount"]
+    INSTALLED_APPS += ["allauth.socialaccount.providers.openid_connect"]
+    MIDDLEWARE += ["allauth.account.middleware.AccountMiddleware"]
+    SOCIALACCOUNT_ADAPTER = "accounts.views.sso.Outcomes"
+    _client = {"provider_id": "oidc", "client_id": text("OIDC_CLIENT_ID"), "secret": text("OIDC_CLIENT_SECRET")}
+    SOCIALACCOUNT_PROVIDERS = {
+        "openid_connect": {
+            "provider_class": "accounts.views.sso.Provider",
+            "APPS": [{**_client, "settings": {"server_url": OIDC_ISSUER, "oauth_pkce_enabled": True}}],
+        }
+    }
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["accounts.authentication.BearerToken"],

@@ -1,15 +1,16 @@
 """Every URL of the gateway."""
 
-from django.contrib import admin
 from django.urls import include, path
 
 from accounts import client_wheel
+from describer.admin import dashboard, site
 
 urlpatterns = [
     path("api/", include("describer.api.urls")),
     path("relay/", include("describer.relay.urls")),
     path("client/<str:digest>/<str:name>", client_wheel.download, name="client-wheel"),
-    path("admin/", admin.site.urls),
+    path("admin/usage.csv", site.admin_view(dashboard.export), name="usage-csv"),
+    path("admin/", site.urls),
     path("", include("gateway.health")),
     path("", include("accounts.urls")),
     path("", include("describer.pages")),

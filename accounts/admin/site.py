@@ -1,0 +1,52 @@
+"""The admin site. It has only the URLs that it uses, and shares the gateway's sign-in page."""
+
+from typing import Any
+
+from django.contrib.auth.views import LogoutView, redirect_to_login
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.urls import URLPattern, URLResolver, include, path, reverse
+from unfold.sites import UnfoldAdminSite
+
+from accounts.views import viewer
+
+
+class Site(UnfoldAdminSite):  # type: ignore[misc]
+    def get_urls(self) -> list[URLPattern | URLResolver]:
+        return [
+            path("", self.admin_view(self.index), name="index"),
+            path("login/", self.login, name="login"),
+            path("logout/", LogoutView.as_view(), name="logout"),
+            path("jsi18n/", self.admin_view(self.i18n_javascript, cacheable=True), name="jsi18n"),
+            *(path(f"{page.slug}/", include(page.urls)) for page in self._registry.values()),
+        ]
+
+    def login(self, request: HttpRequest) -> HttpResponse:
+        if request.user.is_authenticated and not self.has_permission(request):
+            raise PermissionDenied
+        return redirect_to_login(request.GET.get("next") or reverse("admin:index"))
+
+    def each_context(self, request: HttpRequest) -> dict[str, Any]:
+        return {**super().each_context(request), "show_history": viewer(request).is_superuser}
+
+    def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:
+        return []
+
+    def get_sidebar_list(self, request: HttpRequest) -> list[dict[str, Any]]:
+        """Each page that the viewer may open, under its section, in the order of registration."""
+        sections: dict[str, list[dict[str, Any]]] = {
+            "": [
+                {"title": "Dashboard", "icon": "monitoring", "link": reverse("admin:index")},
+                {"title": "Your page", "icon": "terminal", "link": reverse("home"), "active": False},
+            ]
+        }
+        for page in self._registry.values():
+            if page.has_view_permission(request):
+                item = {"title": page.heading, "icon": page.icon, "link": page.link_to("changelist")}
+                sections.setdefault(page.section, []).append(item)
+        return [
+            {"title": title, "items": self._get_navigation_items(request, items)} for title, items in sections.items()
+        ]
+
+
+site = Site()

@@ -1,0 +1,46 @@
+"""Finds out whether a provider's model really sees what it is sent. Some endpoints drop images silently."""
+
+import time
+from dataclasses import dataclass
+
+from django.utils.text import Truncator
+
+from accounts.models import User
+from accounts.money import format_usd
+from cvh_client import testcard
+from describer import billing, images, media
+from describer.errors import GatewayError
+from describer.models import Provider
+from describer.worker import calls, health
+
+
+@dataclass(frozen=True)
+class Verdict:
+    passed: bool
+    text: str
+
+
+def run(provider: Provider, payer: User) -> Verdict:
+    """Send a picture of a random code. The call is billed like any other."""
+    card = testcard.draw()
+    job = calls.Job(payer, card.question, time.monotonic() + provider.timeout_seconds)
+    try:
+        [picture] = media.split(card.png, media.Selection.parse("", ""), 2048, images.limits()).pictures
+        billed = calls.call(job, provider, media.fit(picture, provider.max_edge, images.limits()))
+    except GatewayError as error:
+        return Verdict(False, f"{provider} was not tested. {error}")
+    except billing.OtherHolds:
+        return Verdict(False, f"{provider} was not tested: calls under way hold the rest of your budget.")
+
+    figures = f"in {billed.latency_ms:,} ms, for {format_usd(billed.cost_micros)}"
+    if billed.reply.fault:
+        return Verdict(False, f"{provider} failed {figures}. {billed.reply.detail}")
+    if not card.was_read(billed.reply.text):
+        answer = Truncator(billed.reply.text).chars(120)
+        return Verdict(
+            False,
+            f"{provider} answered {figures}, but did not read the picture: it shows {card.code}, and the model said "
+            f"“{answer}”. The model may have no vision, or the endpoint may drop images.",
+        )
+    health.resume(provider)
+    return Verdict(True, f"{provider} works: it read the code {card.code} {figures}.")

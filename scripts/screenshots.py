@@ -1,0 +1,54 @@
+"""Takes the README's picture of the dashboard, on sample data: `python -m scripts.screenshots`.
+
+Given a folder, it puts there a picture of every page instead: light and dark, empty and full.
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+from tests.support.browser import chromium, first_password, new_page, sign_in
+from tests.support.gateway import Gateway
+
+DASHBOARD = Path(__file__).parents[1] / "docs/images/dashboard.png"
+LISTS = ["users", "teams", "tokens", "providers", "prompts", "upstreams"]
+RECORDS = ["descriptions", "requests", "provider-calls", "audit-log"]
+EMPTY_PAGES = ["/", "/admin/", *(f"/admin/{name}/" for name in LISTS + RECORDS)]
+OTHER_PAGES = [
+    *(f"/admin/{name}/{page}/" for name in LISTS for page in ("add", "1/change")),
+    *("/admin/providers/2/change/", "/admin/providers/2/delete/", "/admin/users/2/change/"),
+    *("/admin/descriptions/2/change/", "/admin/audit-log/7/change/"),
+    *("/sign-in", "/device", "/password", "/password/forgot", "/api/docs", "/missing"),
+]
+
+
+def main(folder):
+    with tempfile.TemporaryDirectory() as scratch, Gateway(scratch) as gateway, chromium() as browser:
+        page = new_page(browser, gateway.url, device_scale_factor=1 if folder else 1.5)
+        page.goto("/sign-in")
+        sign_in(page, "admin", first_password(gateway))
+        page.wait_for_url("/admin/")
+        if folder:
+            _take_all(page, EMPTY_PAGES, folder / "empty")
+        fill = "from scripts.sample_data import fill; fill()"
+        gateway.command("shell", "--command", fill, env={"PYTHONPATH": str(Path(__file__).parents[1])})
+        if folder:
+            _take_all(page, EMPTY_PAGES + OTHER_PAGES, folder / "full")
+        else:
+            page.set_viewport_size({"width": 1440, "height": 1240})
+            page.goto("/admin/", wait_until="networkidle")
+            page.screenshot(path=DASHBOARD)
+        sys.exit("\n".join(page.faults) or None)
+
+
+def _take_all(page, paths, folder):
+    for path in paths:
+        page.goto(path, wait_until="networkidle")
+        for scheme in ("light", "dark"):
+            page.emulate_media(color_scheme=scheme)
+            name = path.strip("/").replace("/", "-") or "home"
+            page.screenshot(path=folder / f"{name}-{scheme}.png", animations="disabled")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]) if sys.argv[1:] else None)
