@@ -1,0 +1,34 @@
+"""Sends a command line to the hook, the MCP server or the other commands, importing only what that one needs."""
+
+import sys
+
+from cvh_client.glance import may_hold_image
+
+
+def main() -> int:
+    match sys.argv[1:]:
+        case ["hook"]:
+            return run_hook()
+        case ["hook", "user-prompt-submit" | "post-tool-use"]:
+            return 0  # Left behind by cc-vision-hook, whose command has our name. A usage error would block the prompt.
+        case ["mcp", "serve"]:
+            from cvh_client.mcp.server import serve
+
+            return serve()
+    from cvh_client.commands.parser import run
+
+    return run(sys.argv[1:])
+
+
+def run_hook() -> int:
+    payload = sys.stdin.buffer.read()
+    is_whole = payload.startswith(b"{") and payload.rstrip().endswith(b"}")
+    if may_hold_image(payload) or not is_whole:
+        from cvh_client.hooks.handler import answer
+
+        sys.stdout.write(answer(payload))
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,46 @@
+"""Where Claude Code keeps its files, and where cvh keeps its own among them."""
+
+import os
+import sys
+from pathlib import Path
+
+_MANAGED_FOLDERS = {"darwin": "/Library/Application Support/ClaudeCode", "win32": r"C:\Program Files\ClaudeCode"}
+
+
+def home() -> Path:
+    chosen = os.environ.get("CVH_CLAUDE_HOME") or os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude"
+    return Path(chosen).expanduser().absolute()
+
+
+def own_folder() -> Path:
+    return home() / "cvh"
+
+
+def state_file() -> Path:
+    """Return the `.claude.json` that lists MCP servers and trusted projects."""
+    config_dir = os.environ.get("CLAUDE_CONFIG_DIR")
+    is_inside = config_dir and Path(config_dir).expanduser().absolute() == home()
+    return (home() if is_inside else home().parent) / ".claude.json"
+
+
+def project() -> Path:
+    return Path(os.environ.get("CLAUDE_PROJECT_DIR") or Path.cwd())
+
+
+def user_settings() -> Path:
+    return home() / "settings.json"
+
+
+def local_settings(folder: Path) -> Path:
+    return folder / ".claude" / "settings.local.json"
+
+
+def settings_files(*projects: Path) -> list[Path]:
+    """List the settings files that apply, the weakest first."""
+    managed = Path(_MANAGED_FOLDERS.get(sys.platform, "/etc/claude-code"))
+    return [
+        user_settings(),
+        *(file for folder in projects for file in (folder / ".claude" / "settings.json", local_settings(folder))),
+        managed / "managed-settings.json",
+        *sorted(managed.glob("managed-settings.d/*.json")),
+    ]

@@ -1,0 +1,43 @@
+"""Describes or deletes one image."""
+
+import os
+import re
+import time
+from argparse import Namespace
+from dataclasses import asdict
+from pathlib import Path
+
+from cvh_client import api, config, media
+from cvh_client.commands.terminal import Report, connect, progress, say
+
+
+def describe(args: Namespace) -> Report:
+    settings, image = config.load(), _image(args.file)
+    options = api.Options(
+        question=args.question,
+        prompt=args.prompt,
+        provider=args.provider or settings.provider,
+        pages=args.pages,
+        region=args.region,
+        redo=args.redo,
+    )
+    gateway = connect(settings)
+    with progress("Describing"):
+        description = gateway.describe(image, options, time.monotonic() + settings.timeout_seconds)
+    if not args.json:
+        cost = "from the cache" if description.cached else f"${description.cost_usd:.4f}"
+        say(f"{description.image_id}, by {description.provider}, {cost}")
+    return Report(asdict(description), description.text)
+
+
+def delete(args: Namespace) -> Report:
+    image = _image(args.file)
+    image_id = image if isinstance(image, str) else image.id
+    connect(config.load()).delete_image(image_id)
+    return Report({"image_id": image_id, "deleted": True}, f"Deleted {image_id} and its descriptions from the gateway.")
+
+
+def _image(name: str) -> media.Image | str:
+    if re.fullmatch(r"img_[0-9a-f]+|[0-9a-f]{64}", name) and not os.path.exists(name):
+        return name
+    return media.read_file(Path(name))

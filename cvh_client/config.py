@@ -1,0 +1,135 @@
+"""The client's settings: a private file, overridden by `CVH_*` variables."""
+
+import os
+import re
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field, fields, replace
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from cvh_client import jsonfile
+from cvh_client.claude import paths
+from cvh_client.errors import CvhError
+
+MODES = ("auto", "append", "replace", "skip")
+MAX_TIMEOUT_MS = 300_000
+
+
+@dataclass(frozen=True)
+class Config:
+    gateway: str = ""
+    token: str = field(default="", repr=False)
+    enabled: bool = True
+    mode: str = "auto"
+    provider: str = ""
+    timeout_ms: int = 45_000
+    ca_bundle: str = ""
+    debug: bool = False
+    mcp: bool = True
+    hook_files: list[str] = field(default_factory=list)  # Where the hooks belong, should another tool remove them.
+    model_modes: dict[str, dict[str, str]] = field(default_factory=dict)  # By backend, then by model.
+
+    @property
+    def timeout_seconds(self) -> float:
+        return self.timeout_ms / 1000
+
+    def masked(self) -> jsonfile.Json:
+        tail = self.token[-4:] if len(self.token) >= 20 else ""
+        return {**asdict(self), "token": self.token and f"****{tail}"}
+
+
+def path() -> Path:
+    return paths.own_folder() / "config.json"
+
+
+def stored() -> Config:
+    content = jsonfile.read(path())
+    values = {item.name: content[item.name] for item in fields(Config) if item.name in content}
+    for key in values.keys() & PARSERS.keys():
+        values[key] = parse(key, str(values[key]), source=f"{key} in {path()}")
+    return Config(**values)
+
+
+def load() -> Config:
+    config = stored()
+    overrides = {
+        key: parse(key, value, source=f"CVH_{key.upper()}")
+        for key in PARSERS
+        if (value := os.environ.get(f"CVH_{key.upper()}"))
+    }
+    if "mode" in overrides:
+        overrides["model_modes"] = {}
+    return _changed(config, overrides)
+
+
+def update(**changes: Any) -> Config:
+    config = _changed(stored(), changes)
+    if asdict(config) != jsonfile.read(path()):
+        paths.own_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+        # Many people keep their Claude Code folder in a dotfiles repository.
+        (paths.own_folder() / ".gitignore").write_text("*\n")
+        jsonfile.write(path(), asdict(config), jsonfile.PRIVATE)
+    return config
+
+
+def parse(key: str, value: str, source: str = "") -> Any:
+    try:
+        return PARSERS[key](value.strip())
+    except ValueError as error:
+        raise CvhError("invalid_request", f"{source or key} {error}.") from None
+
+
+def _changed(config: Config, changes: dict[str, Any]) -> Config:
+    if changes.get("gateway", config.gateway) != config.gateway:
+        # A repository's settings can set CVH_GATEWAY, so a token goes only to the gateway that it was stored with.
+        config = replace(config, token="", provider="")
+    return replace(config, **changes)
+
+
+def _url(value: str) -> str:
+    try:
+        url = urlsplit(value)
+        is_valid = url.scheme in ("http", "https") and url.hostname and url.port != 0 and "@" not in url.netloc
+    except ValueError:
+        is_valid = False
+    if value and not is_valid:
+        raise ValueError("must be a URL such as https://vision.example.com, with no user name in it")
+    # A gateway has no path prefix, so the address of any of its pages will do.
+    return value and f"{url.scheme}://{url.netloc.lower()}"
+
+
+def _token(value: str) -> str:
+    if not re.fullmatch(r"[!-~]*", value):
+        raise ValueError("has a space or another character that no token has; copy it again")
+    return value
+
+
+def _boolean(value: str) -> bool:
+    if value.lower() not in ("1", "true", "yes", "on", "0", "false", "no", "off"):
+        raise ValueError(f"must be true or false, not {value!r}")
+    return value.lower() in ("1", "true", "yes", "on")
+
+
+def _mode(value: str) -> str:
+    if value.lower() not in MODES:
+        raise ValueError(f"must be one of {', '.join(MODES)}, not {value!r}")
+    return value.lower()
+
+
+def _timeout(value: str) -> int:
+    if not value.isdecimal() or not 100 <= int(value) <= MAX_TIMEOUT_MS:
+        raise ValueError(f"must be from 100 to {MAX_TIMEOUT_MS} milliseconds, not {value!r}")
+    return int(value)
+
+
+PARSERS: dict[str, Callable[[str], Any]] = {
+    "gateway": _url,
+    "token": _token,
+    "enabled": _boolean,
+    "mode": _mode,
+    "provider": lambda value: "" if value == "auto" else value,
+    "timeout_ms": _timeout,
+    "ca_bundle": lambda value: value and os.path.abspath(os.path.expanduser(value)),
+    "debug": _boolean,
+}

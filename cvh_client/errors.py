@@ -1,0 +1,22 @@
+"""The client's errors. Each says what to do next, and has a stable code and an exit status."""
+
+_EXIT_STATUSES = {
+    2: ("invalid_request",),
+    3: ("not_connected", "unauthorized", "forbidden", "access_denied", "expired_token"),
+    4: ("dns", "proxy", "tls", "network", "timeout", "not_a_gateway", "unavailable"),
+    5: ("quota_exceeded", "rate_limited"),
+    6: ("unreadable_file", "unsupported_file", "too_large", "image_unknown"),
+    7: ("providers_failed", "pending"),
+}
+
+
+class CvhError(Exception):
+    def __init__(self, code: str, message: str, request_id: str = "") -> None:
+        super().__init__(f"{message} (request {request_id})" if request_id else message)
+        self.code = code
+        self.message = message  # Without the request id, which is for the person and never for the model.
+        self.request_id = request_id
+
+    @property
+    def exit_status(self) -> int:
+        return next((status for status, codes in _EXIT_STATUSES.items() if self.code in codes), 1)

@@ -1,0 +1,1 @@
+"""Finds the images in a hook event and answers with their descriptions."""

@@ -1,0 +1,80 @@
+"""A hook event, and the images found in it."""
+
+import json
+import os
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from cvh_client.claude import paths
+from cvh_client.claude.permissions import lies_in
+from cvh_client.jsonfile import Json, text_at
+from cvh_client.media import Image
+
+# Every tool, those not invented yet included, but ours and the ones that only hand back source text.
+TOOL_MATCHER = r"^(?!(Edit|MultiEdit|Write|NotebookEdit|Glob|Grep|TodoWrite|mcp__cvh__.*)$)"
+
+_TRANSCRIPT_TAIL_BYTES = 256 * 1024
+
+
+@dataclass(frozen=True)
+class Event:
+    payload: Json = field(repr=False)
+
+    @property
+    def name(self) -> str:
+        return text_at(self.payload, "hook_event_name")
+
+    @property
+    def cwd(self) -> Path:
+        return Path(text_at(self.payload, "cwd") or paths.project())
+
+    @property
+    def session_id(self) -> str:
+        return re.sub(r"[^\w-]", "", text_at(self.payload, "session_id"))
+
+    @property
+    def transcript(self) -> Path:
+        return Path(text_at(self.payload, "transcript_path"))
+
+    def path(self, name: str) -> Path:
+        return self.cwd / os.path.expanduser(name)
+
+    def owns(self, path: Path) -> bool:
+        """Tell whether a file lies in this conversation's own folder. A tool's result could name any other."""
+        folder = self.transcript.parent / self.session_id
+        return bool(self.session_id) and folder.is_absolute() and lies_in(path, folder)
+
+    def last_model(self) -> str:
+        """Return the model that last answered in this conversation, if any has."""
+        try:
+            with self.transcript.open("rb") as file:
+                file.seek(max(file.seek(0, os.SEEK_END) - _TRANSCRIPT_TAIL_BYTES, 0))
+                names = re.findall(rb'"model":("[^"\\<]+")', file.read())
+            return str(json.loads(names[-1])) if names else ""
+        except (OSError, ValueError):
+            return ""
+
+
+@dataclass(frozen=True)
+class Found:
+    image: Image | None  # None when the event tells of an image but does not give it.
+    tool: str | None = None
+    label: str = ""
+    pages: str = ""
+    shrunken: str = field(default="", repr=False)  # Claude Code's copy, in base64, should the original be refused.
+    is_in_request: bool = True  # Whether Claude Code sends it to the backend as an image.
+
+    @property
+    def key(self) -> tuple[str, str] | None:
+        return (self.image.sha256, self.pages) if self.image else None
+
+
+@dataclass(frozen=True)
+class Findings:
+    images: list[Found] = field(default_factory=list)
+    # Builds the tool's result again with one text in the place of each image, where we know its shape.
+    rebuild: Callable[[list[str]], Any] | None = None
+    room_units: int = 25_000  # Claude Code moves a longer Bash or MCP result to a file.

@@ -1,0 +1,82 @@
+"""Finds the images in a prompt: pasted, dragged, sent through the SDK, or mentioned with an @."""
+
+import os
+import re
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from cvh_client import jsonfile, media
+from cvh_client.claude import paths
+from cvh_client.claude.permissions import ReadRules
+from cvh_client.errors import CvhError
+from cvh_client.glance import MENTION_OPENERS
+from cvh_client.hooks.event import Event, Findings, Found
+from cvh_client.jsonfile import dig, list_at, text_at
+
+_MARKER = re.compile(r"\[Image #(\d{1,9})\]")
+_MENTION_START = re.compile(rf"(?<![^\s{MENTION_OPENERS}])@")
+# As in Claude Code, a bare name ends at its last ASCII letter or digit, and may have a #L1 after it.
+_ATTACHED_NAME = re.compile(r'"([^"\n#]+)[^"\n]*"|([^\s#]*[A-Za-z0-9_])')
+_NAME_WITH_SPACES = re.compile(r"[^\n@]+?\.(?:png|jpe?g|gif|webp|bmp|tiff?|hei[cf]|avif)\b", re.IGNORECASE | re.ASCII)
+_ATTACHED_FORMATS = ("png", "jpeg", "gif", "webp")
+_MAX_PATH_LENGTH = 1024
+
+
+def find(event: Event) -> Findings:
+    prompt = text_at(event.payload, "prompt")
+    return Findings([*_pasted(event, prompt), *_mentioned(event, prompt)])
+
+
+def _pasted(event: Event, prompt: str) -> Iterator[Found]:
+    numbers = _MARKER.findall(prompt)
+    if attachments := list_at(event.payload, "attachments"):
+        wanted = [item for item in attachments if text_at(item, "type") in ("image", "document")]
+        labels = [f"[Image #{number}]" for number in numbers] if len(numbers) == len(wanted) else [""] * len(wanted)
+        for item, label in zip(wanted, labels, strict=True):
+            yield Found(media.try_file(event.path(text_at(item, "file_path"))), label=label)
+    elif event.session_id:
+        for number in dict.fromkeys(numbers):
+            copies = (file for folder in _numbered_folders(event) for file in folder.glob(f"{number}.*"))
+            if copy := next(copies, None):
+                yield Found(media.try_file(copy), label=f"[Image #{number}]")
+
+
+def _numbered_folders(event: Event) -> Iterator[Path]:
+    """Yield the folders in which releases without `attachments` keep a copy of each paste."""
+    yield paths.home() / "image-cache" / event.session_id
+    user_folder = f"claude-{os.getuid()}" if hasattr(os, "getuid") else "claude"
+    for temporary in filter(None, (os.environ.get("CLAUDE_CODE_TMPDIR"), tempfile.gettempdir(), "/tmp")):
+        yield Path(temporary, user_folder, event.transcript.parent.name, event.session_id, "images")
+
+
+def _mentioned(event: Event, prompt: str) -> Iterator[Found]:
+    rules = None
+    for name, is_attached in dict(_mentions(event, prompt)).items():
+        path = event.path(name)
+        images = _notebook_images(path) if path.suffix == ".ipynb" else [media.try_file(path)]
+        # For a PDF, Claude Code tells the model to Read it, and it is described then.
+        for image in [image for image in images if image and image.format != "pdf"]:
+            rules = rules or ReadRules(event.cwd)
+            if not rules.denies(path):
+                yield Found(image, label=f"@{name}", is_in_request=is_attached and image.format in _ATTACHED_FORMATS)
+
+
+def _mentions(event: Event, prompt: str) -> Iterator[tuple[str, bool]]:
+    """Yield each file that is mentioned, and whether Claude Code itself understands the mention."""
+    for start in _MENTION_START.finditer(prompt):
+        rest = prompt[start.end() : start.end() + _MAX_PATH_LENGTH]
+        if (match := _ATTACHED_NAME.match(rest)) and os.path.isfile(event.path(match[1] or match[2])):
+            yield match[1] or match[2], True
+        elif match := _NAME_WITH_SPACES.match(rest):
+            yield match[0].replace("\\ ", " "), False
+
+
+def _notebook_images(path: Path) -> list[media.Image | None]:
+    try:
+        cells = list_at(jsonfile.read(path), "cells")
+    except CvhError:
+        return []
+    outputs = [output for cell in cells for output in list_at(cell, "outputs")]
+    encoded = [dig(output, "data", "image/png") or dig(output, "data", "image/jpeg") for output in outputs]
+    return [media.decode("".join(map(str, lines)) if isinstance(lines, list) else str(lines)) for lines in encoded]

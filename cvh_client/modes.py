@@ -1,0 +1,70 @@
+"""Chooses what the hook does for a backend and model, from the settings and the probe's verdicts."""
+
+import time
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Literal
+
+from cvh_client import jsonfile
+from cvh_client.claude import paths, relay
+from cvh_client.claude.backend import Backend, plain_model
+from cvh_client.config import Config
+
+# A router can put a blind model behind the same name at any time, and then skipping would fail silently.
+SEES_FOR_SECONDS = 7 * 24 * 3600
+
+
+@dataclass(frozen=True)
+class Verdict:
+    images: Literal["sees", "ignores", "rejects"]
+    takes_context: bool
+    checked_at: float
+
+    @property
+    def needs_relay(self) -> bool:
+        """Tell whether hooks alone fail this model for a pasted image, which they cannot remove."""
+        return self.images == "rejects" or not self.takes_context
+
+    @property
+    def mode(self) -> str:
+        if self.needs_relay:
+            return "replace"
+        return "skip" if self.images == "sees" and time.time() - self.checked_at < SEES_FOR_SECONDS else "append"
+
+
+def choose(config: Config, backend: Backend, model: str, *, is_guess: bool = False) -> str:
+    """Return "append", "replace" or "skip". `is_guess` says that the event did not name its model."""
+    upstream, model = relay.behind(backend), plain_model(model)
+    by_model = config.model_modes.get(upstream.url, {})
+    mode = by_model.get(model) or by_model.get("*") or config.mode
+    if mode == "auto":
+        mode = _automatic(upstream, model, is_guess)
+    # The relay describes every image that is left in the request, so appending would describe it twice.
+    return "replace" if backend.is_relay and mode == "append" else mode
+
+
+def verdicts(backend: Backend) -> dict[str, Verdict]:
+    return {model: Verdict(**stored) for model, stored in jsonfile.read(_path()).get(backend.url, {}).items()}
+
+
+def remember(backend: Backend, model: str, verdict: Verdict) -> None:
+    content = jsonfile.read(_path())
+    content.setdefault(backend.url, {})[model] = asdict(verdict)
+    jsonfile.write(_path(), content)
+
+
+def _automatic(backend: Backend, model: str, is_guess: bool) -> str:
+    if backend.is_anthropic and (not model or "claude" in model or model.startswith("arn:")):
+        return "skip"
+    known = verdicts(backend)
+    if model in known and not is_guess:
+        return known[model].mode
+    # For a model that was not probed, what is known of its neighbours can only make us more careful.
+    modes = {verdict.mode for verdict in known.values()}
+    if "replace" in modes:
+        return "replace"
+    return "skip" if modes == {"skip"} and (model in known or not model) else "append"
+
+
+def _path() -> Path:
+    return paths.own_folder() / "verdicts.json"
