@@ -1,0 +1,118 @@
+"""A developer's machine: a throw-away HOME in which `cvh` runs with none of this process's environment."""
+
+import json
+import shutil
+import subprocess
+import sys
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from tests.support import processes
+from tests.support.fake_provider import FakeProvider
+from tests.support.gateway import Gateway
+
+COMMAND = Path(sys.executable).with_name("cvh")
+
+
+class Developer:
+    def __init__(self, folder, command=COMMAND):
+        self.command = command
+        self.folder = Path(folder).resolve()
+        self.home, self.bin, temporary = self.folder / "home", self.folder / "bin", self.folder / "tmp"
+        self.project, self.claude_home = self.home / "project", self.home / ".claude"
+        self.settings_file, self.state_file = self.claude_home / "settings.json", self.home / ".claude.json"
+        for path in (self.project, self.claude_home, self.bin, temporary):
+            path.mkdir(parents=True, exist_ok=True)
+        self.use_claude(shutil.which("false"))  # Hides any Claude Code that this machine has.
+        self.env = {
+            "HOME": str(self.home),
+            "TMPDIR": str(temporary),
+            "PATH": f"{self.bin}:/usr/bin:/bin",
+            "LANG": "C.UTF-8",
+        }
+
+    def use_claude(self, program):
+        (self.bin / "claude").unlink(missing_ok=True)
+        (self.bin / "claude").symlink_to(program)
+
+    def execute(self, command, *, stdin="", env=None):
+        return subprocess.run(
+            list(map(str, command)),
+            input=stdin,
+            env=self.env | (env or {}),
+            cwd=self.project,
+            capture_output=True,
+            encoding="utf-8",
+            errors="surrogateescape",
+            timeout=120,
+        )
+
+    @contextmanager
+    def start(self, *arguments):
+        """Run `cvh` in the background, with pipes to all three streams."""
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        command = [self.command, *map(str, arguments)]
+        with subprocess.Popen(command, env=self.env, cwd=self.project, text=True, **pipes) as process:
+            try:
+                yield process
+            finally:
+                processes.kill(process)
+
+    def run(self, *arguments, **options):
+        return self.execute([self.command, *arguments], **options)
+
+    def cvh(self, *arguments, **options):
+        """The output of a command that must succeed."""
+        result = self.run(*arguments, **options)
+        assert result.returncode == 0, result.stdout + result.stderr
+        return result.stdout
+
+    def json(self, *arguments, **options):
+        return json.loads(self.run(*arguments, "--json", **options).stdout)
+
+    def install(self, url, token, *options):
+        return self.cvh("install", "--gateway", url, "--token", token, *options)
+
+    def hook(self, payload, **options):
+        """The answer of the hook command, run as Claude Code's settings have it."""
+        entry = self.settings["hooks"]["UserPromptSubmit"][-1]["hooks"][0]
+        stdin = payload if isinstance(payload, str) else json.dumps(payload)
+        result = self.execute([entry["command"], *entry["args"]], stdin=stdin, **options)
+        assert (result.returncode, result.stderr) == (0, "")
+        return json.loads(result.stdout) if result.stdout else None
+
+    def save(self, name, data):
+        """Write a file in the project."""
+        path = self.project / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(data if isinstance(data, bytes) else data.encode())
+        return path
+
+    @property
+    def settings(self):
+        return json.loads(self.settings_file.read_bytes())
+
+    @settings.setter
+    def settings(self, content):
+        self.settings_file.write_text(json.dumps(content, indent=2))
+
+
+@dataclass
+class Service:
+    """A running gateway, its provider, and the token of a user named "dev"."""
+
+    gateway: Gateway
+    provider: FakeProvider
+    token: str
+
+    def connect(self, developer, *options):
+        developer.install(self.gateway.url, self.token, *options)
+        return developer
+
+
+@contextmanager
+def running_service(folder):
+    with FakeProvider() as provider, Gateway(folder) as gateway:
+        gateway.add_provider(provider)
+        yield Service(gateway, provider, gateway.token("dev"))
