@@ -17,7 +17,7 @@ from accounts.money import to_usd
 from cvh_client import __version__
 from describer import quota, reports
 from describer.api.serializers import ErrorSerializer, MeSerializer, UsageQuerySerializer, UsageSerializer
-from describer.models import PromptTemplate, Provider, Upstream
+from describer.models import PromptTemplate, Provider, upstreams_open_to
 
 
 class Me(APIView):
@@ -35,7 +35,7 @@ class Me(APIView):
                 "max_file_bytes": settings.MAX_FILE_BYTES,
                 "providers": [provider.name for provider in Provider.objects.chain_of(user.team)],
                 "prompts": list(PromptTemplate.objects.values_list("name", flat=True)),
-                "upstreams": list(Upstream.objects.open_to(user.team).values("slug", "url")),
+                "upstreams": [{"slug": each.slug, "url": each.url} for each in upstreams_open_to(user.team_id)],
                 "limits": [_limit(standing) for standing in quota.standings_of(user)],
             }
         )
@@ -63,6 +63,7 @@ class CsvRenderer(BaseRenderer):
 
 class Usage(APIView):
     renderer_classes = [JSONRenderer, CsvRenderer]
+    metadata_class = None  # The answer to OPTIONS has no CSV form.
 
     @extend_schema(
         operation_id="usage",

@@ -1,6 +1,6 @@
 """The tables of configuration, content, money and operations."""
 
-from describer.models.configuration import OCR, PromptTemplate, Provider, Upstream
+from describer.models.configuration import OCR, PromptTemplate, Provider, Upstream, upstreams_open_to
 from describer.models.content import UNFINISHED, Description, Image, ImageData, Pin, State
 from describer.models.ledger import Allowance, Attempt, Hold, Outcome, Request
 from describer.models.operations import Alert, KeyCheck, Pulse
@@ -24,4 +24,5 @@ __all__ = [
     "Request",
     "State",
     "Upstream",
+    "upstreams_open_to",
 ]

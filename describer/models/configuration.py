@@ -162,11 +162,6 @@ class PromptTemplate(models.Model):
         return self.name
 
 
-class UpstreamQuerySet(models.QuerySet["Upstream"]):
-    def open_to(self, team: Team) -> "UpstreamQuerySet":
-        return self.filter(models.Q(all_teams=True) | models.Q(teams=team)).distinct()
-
-
 class Upstream(models.Model):
     """A main model's backend that the relay may forward to."""
 
@@ -180,8 +175,6 @@ class Upstream(models.Model):
         blank=True, help_text="Models that can see, and so keep their images. One name a line; * matches anything."
     )
 
-    objects = UpstreamQuerySet.as_manager()
-
     class Meta:
         ordering = ["slug"]
 
@@ -192,3 +185,8 @@ class Upstream(models.Model):
         if "?" in self.url or "#" in self.url:
             raise ValidationError({"url": "Enter the base URL alone, with no query."})
         self.url = self.url.rstrip("/").removesuffix("/v1")
+
+
+@prepared.select
+def upstreams_open_to(team_id: int) -> models.QuerySet[Upstream]:
+    return Upstream.objects.filter(models.Q(all_teams=True) | models.Q(teams=team_id)).distinct()

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from describer.relay.body import Body
+
 Json = dict[str, Any]
 
 
@@ -40,16 +42,19 @@ def find_media(body: Json) -> list[Media]:
     return list(_walk([{"content": body.get("system")}, body.get("messages")], tool=None, tool_names={}))
 
 
-def conversation_of(body: Json, session_id: str) -> str:
-    """Claude Code names its conversation in a header. Other callers' are told apart by how they begin."""
-    if not session_id:
-        first = next(iter(body["messages"]), None) if isinstance(body.get("messages"), list) else None
-        content = first.get("content") if isinstance(first, dict) else None
-        blocks = content if isinstance(content, list) else [{"text": content}]
-        # Not whole blocks, since `cache_control` moves from turn to turn.
-        opening = [[block.get("text"), block.get("source")] for block in blocks if isinstance(block, dict)]
-        session_id = json.dumps(opening, sort_keys=True)
-    return hashlib.sha256(session_id.encode()).hexdigest()
+def conversation_of(body: Body, session_id: str) -> str:
+    """Claude Code names its conversation in a header. Other callers' are told apart by their first message."""
+    if session_id:
+        return hashlib.sha256(session_id.encode()).hexdigest()
+    messages = body.fields.get("messages")
+    first = messages[0] if isinstance(messages, list) and messages else None
+    content = first.get("content") if isinstance(first, dict) else None
+    blocks = content if isinstance(content, list) else [{"text": content}]
+    # Not whole blocks, since `cache_control` moves from turn to turn.
+    opening = hashlib.sha256(json.dumps([block.get("text") for block in blocks if isinstance(block, dict)]).encode())
+    for media in find_media({"messages": blocks}):
+        opening.update(body.data(media.base64 or ""))
+    return opening.hexdigest()
 
 
 def _walk(node: object, tool: str | None, tool_names: dict[str, str], in_list: bool = False) -> Iterator[Media]:

@@ -4,12 +4,15 @@ import base64
 import binascii
 import hashlib
 import time
+from collections.abc import Container
 from contextlib import suppress
 
 from django.conf import settings
 from django.db import IntegrityError
+from django.db.models import QuerySet
 from django.utils import timezone
 
+from accounts import prepared
 from accounts.database import writing
 from accounts.models import User
 from cvh_client import ids, render
@@ -17,19 +20,21 @@ from describer import cache, images
 from describer.errors import GatewayError
 from describer.models import Image, Pin
 from describer.recipes import Options
+from describer.relay.body import Body
 from describer.relay.history import Media
 
 NOT_FETCHED = "[An image or PDF was given here by URL or file id. It was not fetched, so do not guess what it shows.]"
 
 
-def replace_all(user: User, conversation: str, found: list[Media]) -> None:
+def replace_all(user: User, conversation: str, body: Body, found: list[Media]) -> None:
     """Whatever goes wrong with a description, the turn goes on: a fixed note, never pinned, takes its place."""
-    digests = [_digest(media.base64) if media.base64 else "" for media in found]
-    encoded = {digest: media.base64 for digest, media in zip(digests, found, strict=True) if media.base64}
-    pins = _pins(user, conversation, list(encoded))
+    contents = [body.data(media.base64 or "") for media in found]
+    digests = [hashlib.sha256(content).hexdigest() if content else "" for content in contents]
+    encoded = {digest: content for digest, content in zip(digests, contents, strict=True) if content}
+    pins = _pins(user, conversation, encoded)
     if unpinned := {digest: data for digest, data in encoded.items() if digest not in pins}:
         _describe_and_pin(user, conversation, unpinned)
-        pins = _pins(user, conversation, list(encoded))  # Read back: of two turns at once, the first pin stands.
+        pins = _pins(user, conversation, encoded)  # Read back: of two turns at once, the first pin stands.
 
     for digest, media in zip(digests, found, strict=True):
         if pin := pins.get(digest):
@@ -38,14 +43,9 @@ def replace_all(user: User, conversation: str, found: list[Media]) -> None:
             media.replace_with(render.not_described(None, media.tool) if digest else NOT_FETCHED)
 
 
-def _digest(encoded: str) -> str:
-    return hashlib.sha256(encoded.encode(errors="replace")).hexdigest()
-
-
-def _pins(user: User, conversation: str, digests: list[str]) -> dict[str, Pin]:
+def _pins(user: User, conversation: str, wanted: Container[str]) -> dict[str, Pin]:
     """Reading a pin is no request and no cache hit, but it does count as a use for retention."""
-    rows = Pin.objects.filter(user=user, conversation=conversation, digest__in=digests)
-    pins = {pin.digest: pin for pin in rows.select_related("image")}
+    pins = {pin.digest: pin for pin in _pins_of(user.pk, conversation) if pin.digest in wanted}
     now = timezone.now()
     if idle := [pin for pin in pins.values() if now - pin.last_used_at > cache.LAST_USE_PRECISION]:
         with writing():
@@ -54,15 +54,18 @@ def _pins(user: User, conversation: str, digests: list[str]) -> dict[str, Pin]:
     return pins
 
 
-def _describe_and_pin(user: User, conversation: str, unpinned: dict[str, str]) -> None:
+@prepared.select
+def _pins_of(user_id: int, conversation: str) -> QuerySet[Pin]:
+    return Pin.objects.filter(user=user_id, conversation=conversation).select_related("image")
+
+
+def _describe_and_pin(user: User, conversation: str, unpinned: dict[str, bytes | memoryview]) -> None:
     """All are queued before any is waited for, so they are described at the same time."""
     deadline = time.monotonic() + settings.RELAY_WAIT_SECONDS
     results = {}
     for digest, encoded in unpinned.items():
         with suppress(GatewayError, binascii.Error):
-            results[digest] = cache.submit(
-                user, images.Upload(base64.b64decode(encoded.encode(errors="replace"))), Options()
-            )
+            results[digest] = cache.submit(user, images.Upload(base64.b64decode(encoded)), Options())
     for digest, result in results.items():
         with suppress(GatewayError, IntegrityError):  # The latter: pinned by another turn, or just purged.
             description = cache.wait(user, result, deadline - time.monotonic()).description

@@ -1,6 +1,5 @@
 """The relay's one view."""
 
-import json
 from contextlib import ExitStack
 from fnmatch import fnmatchcase
 
@@ -13,9 +12,10 @@ from accounts.authentication import authenticate
 from accounts.database import release_connection
 from accounts.models import User
 from describer.api import errors
-from describer.errors import GatewayError, InvalidRequest, NotFound, Unauthorized
-from describer.models import Upstream
+from describer.errors import GatewayError, NotFound, Unauthorized
+from describer.models import Upstream, upstreams_open_to
 from describer.relay import forwarding, history, pins
+from describer.relay.body import Body
 
 ENDPOINTS = {("POST", "v1/messages"), ("POST", "v1/messages/count_tokens"), ("GET", "v1/models")}
 ERROR_TYPES = {
@@ -58,7 +58,7 @@ def _caller(request: HttpRequest) -> User:
 
 
 def _upstream(user: User, slug: str) -> Upstream:
-    for upstream in Upstream.objects.open_to(user.team):
+    for upstream in upstreams_open_to(user.team_id):
         if upstream.slug == slug:
             return upstream
     raise NotFound("Your team has no upstream of this name. `cvh status` lists the ones that it has.")
@@ -67,18 +67,11 @@ def _upstream(user: User, slug: str) -> Upstream:
 def _without_media(request: HttpRequest, user: User, upstream: Upstream) -> bytes:
     """With nothing to replace, these are the very bytes that came."""
     raw = request.read()  # Unlike `request.body`, this is not kept for as long as the answer streams.
-    try:
-        body = json.loads(raw)
-    except ValueError as error:
-        raise InvalidRequest(f"The body is not JSON: {error}") from error
-    if not isinstance(body, dict):
-        raise InvalidRequest("The body is not a JSON object.")
-    model = str(body.get("model")).lower()
-    if any(fnmatchcase(model, pattern) for pattern in upstream.sighted_models.lower().split()):
+    body = Body(raw)
+    model = str(body.fields.get("model")).lower()
+    sighted = any(fnmatchcase(model, pattern) for pattern in upstream.sighted_models.lower().split())
+    if sighted or not (found := history.find_media(body.fields)):
         return raw
-    if not (found := history.find_media(body)):
-        return raw
-    del raw
-    pins.replace_all(user, history.conversation_of(body, request.headers.get("X-Claude-Code-Session-Id", "")), found)
-    # A lone surrogate has no UTF-8 form; "backslashreplace" writes it as the JSON escape that it came as.
-    return json.dumps(body, ensure_ascii=False, separators=(",", ":")).encode(errors="backslashreplace")
+    conversation = history.conversation_of(body, request.headers.get("X-Claude-Code-Session-Id", ""))
+    pins.replace_all(user, conversation, body, found)
+    return bytes(body)

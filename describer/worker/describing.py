@@ -24,7 +24,7 @@ STAND_IN_LIFE = timedelta(minutes=5)
 
 CUT_OFF = "[Cut off here: the answer reached its length limit. Ask about a region or a page for the rest.]"
 STAND_IN = "[No vision provider could describe this just now, so OCR stands in.]"
-QUESTION_UNANSWERED = "[OCR cannot answer a question. This is all of the text that it read.]"
+UNANSWERED = "[No vision model answered the question. Look for the answer in this text from the file.]"
 
 
 def describe(description: Description) -> Text:
@@ -43,7 +43,7 @@ def describe(description: Description) -> Text:
     by_ocr = [answer.provider.is_ocr for answer in answers]
     only_ocr = bool(by_ocr) and all(by_ocr)
     stands_in = any(by_ocr) and not chain[0].is_ocr
-    labels = {STAND_IN: stands_in, ocr.LABEL: only_ocr, QUESTION_UNANSWERED: only_ocr and bool(options.question)}
+    labels = {STAND_IN: stands_in, ocr.LABEL: only_ocr, UNANSWERED: bool(options.question) and all(by_ocr)}
     body = layout.join([_text_of(answer, labelled=only_ocr) for answer in answers])
     return Text(
         text="\n".join([*(label for label, applies in labels.items() if applies), body]),

@@ -22,7 +22,7 @@ def webhook(settings):
 def test_a_budget_alerts_once_at_80_and_once_at_100_percent(dev, provider, webhook):
     change(Team, name="<!channel> & co", micros_per_month=100_000)
     change(Provider, max_output_tokens=900, input_price=0)
-    provider.usage = Usage(0, 0, 900)  # $0.009 a call.
+    provider.usage = Usage(1, 0, 900)  # $0.009 a call.
 
     statuses = []
     for _ in range(13):

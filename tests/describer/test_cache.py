@@ -30,8 +30,14 @@ def test_teammate_gets_the_text_with_no_upload_and_no_call(dev, teammate, provid
     for reference in (sha256(image), sha256(image).upper(), first["image_id"]):
         assert teammate.describe(reference).json() == first | {"cached": True, "cost_usd": 0}
     assert first | {"id": "", "text": ""} == {
-        "id": "", "image_id": f"img_{sha256(image)[:20]}", "status": "ready", "text": "",
-        "cached": False, "provider": "fake", "model": "vision-1", "cost_usd": 0.002,
+        "id": "",
+        "image_id": f"img_{sha256(image)[:20]}",
+        "status": "ready",
+        "text": "",
+        "cached": False,
+        "provider": "fake",
+        "model": "vision-1",
+        "cost_usd": 0.002,
     }
     assert [call.image for call in provider.calls] == [image]
     assert list(Request.objects.order_by("pk").values_list("user_name", "outcome", "saved_micros")) == [

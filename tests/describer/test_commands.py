@@ -5,7 +5,7 @@ from django.core.management import CommandError, call_command
 from django.db import IntegrityError
 
 from describer import encryption, keys
-from describer.models import Provider, Upstream
+from describer.models import Provider, upstreams_open_to
 from tests.support.inprocess import make_user, new_image
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -65,8 +65,8 @@ def test_an_upstream_can_be_for_some_teams_only():
     insider, outsider = make_user("dev"), make_user("outsider", "other")
     call_command("add_upstream", "glm", "https://api.example.com/anthropic/v1/", "--team=core")
 
-    assert Upstream.objects.open_to(insider.team).get().url == "https://api.example.com/anthropic"
-    assert not Upstream.objects.open_to(outsider.team).exists()
+    assert [upstream.url for upstream in upstreams_open_to(insider.team_id)] == ["https://api.example.com/anthropic"]
+    assert upstreams_open_to(outsider.team_id) == []
 
 
 def test_rotation_retires_the_old_key_while_the_gateway_runs(dev, provider, settings):

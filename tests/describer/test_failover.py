@@ -94,7 +94,7 @@ def test_ocr_alone_is_labelled_and_kept(dev):
     answer = dev.describe(pictures.screenshot("Disk is full", (500, 120)), question="Why?").json()
 
     assert answer["text"].startswith(ocr.LABEL)
-    assert "cannot answer a question" in answer["text"]
+    assert "No vision model answered" in answer["text"]
     assert Description.objects.get().stale_at is None
 
 

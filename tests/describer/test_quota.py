@@ -73,8 +73,13 @@ def test_held_and_spent_are_shown_apart(caller, provider):
     assert during[0]["used"] == 0
     assert during[0]["held"] > 4096 * 10 / 1e6
     assert dev.limit("usd_per_month") | {"resets_at": None} == {
-        "scope": "user", "name": "usd_per_month", "resets_at": None,
-        "limit": 1, "used": 0.002, "held": 0, "left": 0.998,
+        "scope": "user",
+        "name": "usd_per_month",
+        "resets_at": None,
+        "limit": 1,
+        "used": 0.002,
+        "held": 0,
+        "left": 0.998,
     }
 
 

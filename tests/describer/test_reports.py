@@ -33,9 +33,19 @@ def traffic(dev, teammate, caller, provider, no_ocr):
 def test_every_figure(traffic, caller):
     assert usage(caller("manager", role=Role.MANAGER), group_by="team") == [
         {
-            "team": "core", "requests": 4, "cache_hits": 2, "teammate_hits": 1, "errors": 1,
-            "provider_calls": 2, "failed_calls": 1, "estimated_calls": 0, "input_tokens": 2000,
-            "output_tokens": 200, "cost_usd": 0.004, "saved_usd": 0.004, "latency_ms": 50,
+            "team": "core",
+            "requests": 4,
+            "cache_hits": 2,
+            "teammate_hits": 1,
+            "errors": 1,
+            "provider_calls": 2,
+            "failed_calls": 1,
+            "estimated_calls": 0,
+            "input_tokens": 2000,
+            "output_tokens": 200,
+            "cost_usd": 0.004,
+            "saved_usd": 0.004,
+            "latency_ms": 50,
         }
     ]
 

@@ -1,8 +1,9 @@
-import copy
+import json
 
 from hypothesis import given
 from hypothesis import strategies as st
 
+from describer.relay.body import Body
 from describer.relay.history import conversation_of, find_media
 from tests.support.messages import media_block, request_with
 
@@ -19,7 +20,9 @@ json_values = st.recursive(
 
 # Each strategy gives a pair: what is sent, and what the upstream must get.
 marks = st.sampled_from([{}, {"cache_control": {"type": "ephemeral"}}])
-sources = st.sampled_from([media_block(b"x")["source"], {"type": "url", "url": "u"}, {"type": "file", "file_id": "f"}])
+sources = st.sampled_from(
+    [media_block(b"x" * 900)["source"], {"type": "url", "url": "u"}, {"type": "file", "file_id": "f"}]
+)
 media = st.builds(
     lambda kind, source, mark: ({"type": kind, "source": source, **mark}, {"type": "text", "text": REPLACED, **mark}),
     st.sampled_from(["image", "document"]),
@@ -28,8 +31,11 @@ media = st.builds(
 )
 untouched = st.one_of(
     st.builds(lambda text, more: {"type": "text", "text": text, "future": more}, st.text(max_size=5), json_values),
+    st.sampled_from(["", "é", '"', "\\", '"data": "']).map(
+        lambda end: {"type": "redacted_thinking", "data": "x" * 1200 + end}
+    ),
     st.just({"type": "thinking", "thinking": "Hm.", "signature": "c2ln"}),
-    st.just({"type": "tool_use", "id": "t", "name": "Save", "input": {"content": [media_block(b"x")]}}),
+    st.just({"type": "tool_use", "id": "t", "name": "Save", "input": {"content": [media_block(b"x" * 900)]}}),
     st.just({"type": "document", "source": {"type": "text", "media_type": "text/plain", "data": "Plain."}}),
 ).map(lambda block: (block, block))
 
@@ -52,18 +58,22 @@ messages = inside(lambda content: {"role": "user", "content": content}, blocks)
 requests = inside(lambda history: {"model": "m", "messages": [*history, {"role": "system", "content": "Hi"}]}, messages)
 
 
-def rewritten(body):
-    body = copy.deepcopy(body)
-    for found in find_media(body):
+def rewritten(fields, **spelling):
+    body = Body(json.dumps(fields, **spelling).encode())
+    for found in find_media(body.fields):
         found.replace_with(REPLACED)
-    return body
+    return json.loads(bytes(body))
 
 
-@given(requests)
-def test_rewriting_leaves_no_media_and_changes_nothing_else(pair):
+def unnamed(fields):
+    return conversation_of(Body(json.dumps(fields).encode()), "")
+
+
+@given(requests, st.sampled_from([{}, {"indent": 1}, {"separators": (",", ":"), "ensure_ascii": False}]))
+def test_rewriting_leaves_no_media_and_changes_nothing_else(pair, spelling):
     sent, expected = pair
 
-    assert rewritten(sent) == expected
+    assert rewritten(sent, **spelling) == expected
     assert find_media(expected) == []
 
 
@@ -72,7 +82,7 @@ def test_any_json_is_survived(system, history):
     body = {"system": system, "messages": history}
 
     assert find_media(rewritten(body)) == []
-    assert len(conversation_of(body, "")) == 64
+    assert len(unnamed(body)) == 64
 
 
 def test_a_fetched_pdf_stays_a_document():
@@ -92,5 +102,7 @@ def test_an_unnamed_conversation_is_known_by_its_opening_wherever_the_cache_mark
     marked = request_with({"type": "text", "text": "Hi", "cache_control": {"type": "ephemeral"}})
     later = {"messages": [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}]}
 
-    assert conversation_of(marked, "") == conversation_of(later, "")
-    assert conversation_of(marked, "") != conversation_of(request_with({"type": "text", "text": "Ho"}), "")
+    assert unnamed(marked) == unnamed(later)
+    assert unnamed(marked) != unnamed(request_with({"type": "text", "text": "Ho"}))
+    assert unnamed(request_with(media_block(b"x" * 900))) == unnamed(request_with(media_block(b"x" * 900)))
+    assert unnamed(request_with(media_block(b"x" * 900))) != unnamed(request_with(media_block(b"y" * 900)))
