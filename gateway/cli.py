@@ -35,11 +35,23 @@ def main() -> None:
             from gateway import serve  # Not a Django command: the supervising process stays small without Django.
 
             serve.main(arguments)
-        case _:
-            from django.core.management import execute_from_command_line
+        case ["backup" | "restore", *_]:
+            from gateway.keyfiles import leaving_no_new_keys
 
-            with plain_setup_errors():
-                execute_from_command_line()
+            with leaving_no_new_keys():
+                _run_django_command()
+        case _:
+            _run_django_command()
+
+
+def _run_django_command() -> None:
+    from django.conf import settings
+    from django.core.management import execute_from_command_line
+
+    with plain_setup_errors():
+        if sys.argv[1] != "worker":  # A short command needs no pool, which would hide why it cannot connect.
+            settings.DATABASES["default"]["OPTIONS"].pop("pool", None)
+        execute_from_command_line()
 
 
 @contextmanager
@@ -48,12 +60,12 @@ def plain_setup_errors() -> Iterator[None]:
     from django.conf import settings
     from django.core.exceptions import ImproperlyConfigured
     from django.core.management import CommandError
-    from django.db import OperationalError
+    from django.db import DatabaseError
 
     try:
         settings.INSTALLED_APPS  # noqa: B018
         yield
     except (ImproperlyConfigured, CommandError) as error:
         sys.exit(f"cvh-gateway: {error}")
-    except OperationalError as error:
+    except DatabaseError as error:
         sys.exit(f"cvh-gateway: cannot use the database: {str(error).splitlines()[0]}")

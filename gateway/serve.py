@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import signal
 import socket
 import sys
 from collections.abc import Callable
@@ -12,6 +13,8 @@ from typing import Any
 from granian.constants import HTTPModes, Interfaces
 from granian.log import LogLevels
 from granian.server import Server
+
+from gateway.lingering import lingering
 
 # Waiting callers and relayed streams each hold a thread; their bounds in the settings leave room for the rest.
 THREADS = 640
@@ -25,6 +28,8 @@ def main(arguments: list[str]) -> None:
     parser.add_argument("--processes", default=1, type=int, help="web processes; more than one needs Redis")
     parser.add_argument("--no-migrate", dest="migrate", action="store_false", help="stop if migrations are pending")
     options = parser.parse_args(arguments)
+    if options.port < 1 or options.processes < 1:
+        parser.error("--port and --processes must be at least 1")
 
     address = _free_address(options.host, options.port)
     os.environ["GATEWAY_LISTEN"] = f"[{address}]:{options.port}" if ":" in address else f"{address}:{options.port}"
@@ -45,12 +50,19 @@ def main(arguments: list[str]) -> None:
 
 
 def _load(processes: int, migrate: bool) -> Callable[..., Any]:
+    _leave_ctrl_c_to_the_supervisor()
     from gateway.cli import plain_setup_errors
 
     with plain_setup_errors():
         from gateway import wsgi
 
-        return wsgi.start(processes=processes, migrate=migrate)
+        return lingering(wsgi.start(processes=processes, migrate=migrate))
+
+
+def _leave_ctrl_c_to_the_supervisor() -> None:
+    """It sends SIGTERM. Two signals at once can both go to another thread, and Granian's main thread then sleeps on."""
+    if sys.platform != "win32":
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
 
 
 def _free_address(host: str, port: int) -> str:

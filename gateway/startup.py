@@ -10,6 +10,8 @@ from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.core.files import locks
 from django.core.management import call_command
+from django.db import connection
+from django.db.models import QuerySet
 
 from accounts import client_wheel
 from accounts.database import is_migrated, release_connection, require_migrated
@@ -25,9 +27,10 @@ def prepare_web(*, processes: int, migrate: bool) -> None:
     # With Redis the lock makes processes take turns at migrating. Without, the only one keeps it.
     if not locks.lock(_lock_file(), locks.LOCK_EX if settings.REDIS_URL else locks.LOCK_EX | locks.LOCK_NB):
         raise ImproperlyConfigured(f"A gateway already runs on {settings.DATA_DIR}. Several web processes need Redis.")
+    _require_database()
     if not migrate:
         require_migrated()
-    elif not is_migrated():
+    elif not (is_migrated() and _admins().exists()):  # A first run that was cut short may lack the built-in rows.
         call_command("migrate", verbosity=0)
     keys.verify()
     _greet(password=_create_first_admin())
@@ -39,9 +42,19 @@ def prepare_web(*, processes: int, migrate: bool) -> None:
 def prepare_worker() -> None:
     if not settings.REDIS_URL:
         raise ImproperlyConfigured("A worker needs GATEWAY_REDIS_URL. Without Redis, `serve` does the work itself.")
+    _require_database()
     require_migrated()
     keys.verify()
     release_connection()
+
+
+def _require_database() -> None:
+    """Connect past the pool, which would retry for ten seconds and then report only a time-out."""
+    if connection.vendor == "postgresql":
+        import psycopg
+
+        with connection.wrap_database_errors:
+            psycopg.connect(**connection.get_connection_params()).close()
 
 
 @cache
@@ -49,8 +62,12 @@ def _lock_file() -> IO[bytes]:
     return open(settings.DATA_DIR / "serve.lock", "ab")
 
 
+def _admins() -> QuerySet[User]:
+    return User.objects.filter(role=Role.ADMIN)
+
+
 def _create_first_admin() -> str | None:
-    if User.objects.filter(role=Role.ADMIN).exists():
+    if _admins().exists():
         return None
     name = f"admin-{secrets.token_hex(2)}" if User.objects.filter(username="admin").exists() else "admin"
     password = secrets.token_urlsafe(18)
@@ -60,7 +77,7 @@ def _create_first_admin() -> str | None:
 
 
 def _greet(password: str | None) -> None:
-    admin = User.objects.filter(role=Role.ADMIN).earliest("pk").username
+    admin = _admins().earliest("pk").username
     if password and sys.stdout.isatty():  # Anything but a terminal may be a log.
         sign_in = f"as {admin}, password {password}"
     elif (file := settings.DATA_DIR / PASSWORD_FILE).exists():

@@ -1,0 +1,14 @@
+from typing import Any
+
+from django.core.management.commands import migrate
+
+from gateway import backup_tables
+
+
+class Command(migrate.Command):
+    """When a migration rebuilds a table, SQLite forgets the ids of its newest deleted rows. This remembers them."""
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        used = backup_tables.last_ids()
+        super().handle(*args, **options)
+        backup_tables.skip_ids(used)
