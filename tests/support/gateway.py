@@ -89,8 +89,11 @@ class Gateway:
 
     def sql(self, query):
         url = self.env.get("GATEWAY_DATABASE_URL")
-        connection = psycopg.connect(url) if url else sqlite3.connect(self.data / "gateway.sqlite3", timeout=30)
-        with closing(connection), connection:
+        if url:
+            connection = psycopg.connect(url, autocommit=True)
+        else:
+            connection = sqlite3.connect(self.data / "gateway.sqlite3", timeout=30, isolation_level=None)
+        with closing(connection):
             cursor = connection.execute(query)
             return cursor.fetchall() if cursor.description else []
 

@@ -1,0 +1,31 @@
+import threading
+
+import pytest
+
+from tests.support.books import audit
+
+
+@pytest.fixture
+def start(start_gateway, fake_provider):
+    """Starts a gateway with the fake provider alone, and a user. When the drill ends, the books must be right."""
+    started = []
+
+    def start(topology, *provider_options, **settings):
+        gateway = start_gateway(topology, **{"LEASE_SECONDS": 4, **settings})
+        gateway.add_provider(fake_provider, *provider_options)
+        gateway.sql("UPDATE describer_provider SET enabled = false WHERE kind = 'ocr'")
+        started.append(gateway)
+        return gateway, gateway.caller("dev")
+
+    yield start
+    for gateway in started:
+        audit(gateway, fake_provider)
+
+
+@pytest.fixture
+def release(fake_provider):
+    """The provider answers no call until this is set."""
+    event = threading.Event()
+    fake_provider.text = lambda _: event.wait(120) and "Described."
+    yield event
+    event.set()
