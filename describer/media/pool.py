@@ -37,14 +37,19 @@ class _Worker:
         # A fork would copy locks that the server's other threads hold.
         self._pool = pebble.ProcessPool(1, initializer=_follow_parent, context=multiprocessing.get_context("spawn"))
         self._job: Future[Any] = Future()
+        self._lock = threading.Lock()  # A shutdown can stop it while its own thread starts a job, or stops it too.
+        self._stopped = False
         self.idle_timer: threading.Timer | None = None
 
     def run(self, function: str, arguments: tuple[object, ...], timeout_seconds: float) -> Any:
         from pebble import ProcessExpired
 
         try:
-            self._job = self._pool.schedule(_call, (function, arguments, timeout_seconds))
-        except RuntimeError as error:
+            with self._lock:
+                if self._stopped:
+                    raise Busy
+                self._job = self._pool.schedule(_call, (function, arguments, timeout_seconds))
+        except (RuntimeError, OSError) as error:
             raise BrokenExecutor from error
         try:
             return self._job.result(timeout_seconds)
@@ -58,9 +63,13 @@ class _Worker:
             self._job = Future()  # Lets go of the result.
 
     def stop(self) -> None:
-        self._job.cancel()
-        self._pool.stop()  # type: ignore[no-untyped-call]
-        self._pool.join()
+        with self._lock:
+            if self._stopped:
+                return
+            self._stopped = True
+            self._job.cancel()
+            self._pool.stop()  # type: ignore[no-untyped-call]
+            self._pool.join()
 
 
 class Pool:

@@ -10,6 +10,7 @@ Kind = Literal["screenshot", "document", "photo"]
 Box = tuple[int, int, int, int]  # Left, top, right, bottom.
 
 MAX_PICTURE_BYTES = 3_700_000  # In base64 this is just under Anthropic's 5 MiB, the lowest limit of any provider.
+_MAX_SIDE = 250_000  # Work is done by the row, so a thread of a hundred million pixels would be slow.
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,8 @@ class Limits:
     processes: int = 2
 
     def check_size(self, width: int, height: int) -> None:
+        if max(width, height) > _MAX_SIDE:
+            raise TooLarge(f"The image is {width}x{height} pixels, over the limit of {_MAX_SIDE:,} a side. Crop it.")
         if width * height > self.max_pixels:
             raise TooLarge(
                 f"The image is {width}x{height} pixels, over the limit of {self.max_pixels:,} pixels. "

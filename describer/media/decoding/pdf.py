@@ -1,6 +1,7 @@
 """Opens a PDF, and gives each page as its text layer or, where that is not the whole page, as pictures."""
 
 import math
+from contextlib import closing
 
 import pypdfium2 as pdfium
 from PIL import Image
@@ -30,23 +31,15 @@ class Pdf:
         self.page_count = len(self._document)
 
     def parts(self, number: int, selection: Selection, max_edge: int, max_tiles: int) -> list[Part]:
-        page = self._document[number - 1]
-        try:
+        with closing(self._document[number - 1]) as page:
             if not selection.region and (text := pdf_page.whole_text(page)):
                 return [text]
             size = _size(page)
             box = selection.box(*size)
-            image = self._render(
-                page, box, _zoom(box, max_edge, _SHARPEST_REGION if selection.region else _SHARPEST_PAGE)
-            )
-            shown = (
-                [tiles.BLANK]
-                if pixels.is_blank(image)
-                else tiles.lay_out(tiles.View(image, box, size), max_edge, max_tiles)
-            )
-            return [*shown, *pdf_page.comments(page)]
-        finally:
-            page.close()
+            zoom = _zoom(box, max_edge, _SHARPEST_REGION if selection.region else _SHARPEST_PAGE)
+            view = tiles.View(self._render(page, box, zoom), box, size, lossy=True)
+            shown = [tiles.BLANK] if pixels.is_blank(view.image) else tiles.lay_out(view, max_edge, max_tiles)
+            return [*shown, *pdf_page.notes(page)]
 
     def cover(self, max_edge: int) -> Image.Image:
         page = self._document[0]

@@ -1,7 +1,7 @@
 """Judges whether a PDF page's text layer tells all that the page shows."""
 
 import ctypes
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from itertools import pairwise
 from typing import Any
@@ -30,17 +30,31 @@ def whole_text(page: pdfium.PdfPage) -> str:
         return pdf_text.read(page, layer, map(_bounds_on_page, page.get_objects(filter=[raw.FPDF_PAGEOBJ_PATH])))
 
 
-def comments(page: pdfium.PdfPage) -> list[str]:
-    """The words of notes and highlights, which a viewer shows only on a click."""
-    found = []
+def notes(page: pdfium.PdfPage) -> Iterator[str]:
+    """What a picture of the page may not show in full: the values of form fields, and comments."""
+    fields: dict[str, str] = {}  # The buttons of a radio group share one name and value.
     for annotation in _annotations(page):
-        if raw.FPDFAnnot_GetSubtype(annotation) in (raw.FPDF_ANNOT_TEXT, raw.FPDF_ANNOT_HIGHLIGHT):
-            size = raw.FPDFAnnot_GetStringValue(annotation, b"Contents", None, 0)
-            buffer = (ctypes.c_ushort * (size // 2))()
-            raw.FPDFAnnot_GetStringValue(annotation, b"Contents", buffer, size)
-            if text := bytes(buffer).decode("utf-16-le", "replace").replace("\0", "").strip():
-                found.append(f"[Comment on this page: {text}]")
-    return found
+        subtype = raw.FPDFAnnot_GetSubtype(annotation)
+        if raw.FPDFAnnot_GetFlags(annotation) & raw.FPDF_ANNOT_FLAG_HIDDEN:
+            continue
+        if subtype in (raw.FPDF_ANNOT_TEXT, raw.FPDF_ANNOT_HIGHLIGHT):
+            if comment := _string(raw.FPDFAnnot_GetStringValue, annotation, b"Contents"):
+                yield f"[Comment on this page: {comment}]"
+        elif subtype == raw.FPDF_ANNOT_WIDGET and page.formenv:
+            field = page.formenv, annotation
+            value = _string(raw.FPDFAnnot_GetFormFieldValue, *field)
+            if value and not raw.FPDFAnnot_GetFormFieldFlags(*field) & raw.FPDF_FORMFLAG_TEXT_PASSWORD:
+                fields[_string(raw.FPDFAnnot_GetFormFieldName, *field)] = value
+    if fields:
+        yield "\n".join(["[Form fields on this page]", *(f"{name}: {value}" for name, value in fields.items())])
+
+
+def _string(getter: Callable[..., int], *arguments: object) -> str:
+    """PDFium gives a string in two calls: its size, then its UTF-16."""
+    size = getter(*arguments, None, 0)
+    buffer = (ctypes.c_ushort * (size // 2))()
+    getter(*arguments, buffer, size)
+    return bytes(buffer).decode("utf-16-le", "replace").replace("\0", "").strip()
 
 
 def _annotations(page: pdfium.PdfPage) -> Iterator[Any]:

@@ -48,15 +48,15 @@ def scaled(image: Image.Image, scale: float) -> Image.Image:
     return image.resize(size, Image.Resampling.LANCZOS, reducing_gap=2)
 
 
-def encode(image: Image.Image) -> Picture:
-    """PNG keeps drawn text sharp; JPEG takes the rest, and whatever PNG cannot make small enough."""
+def encode(image: Image.Image, *, lossy: bool = False) -> Picture:
+    """PNG keeps drawn text sharp; JPEG, several times faster, takes the rest and whatever PNG makes too large."""
     image.info = {}  # Pillow would copy comments and profiles from here.
-    if is_drawn(image) and len(data := _saved(image, "PNG", compress_level=2)) <= MAX_PICTURE_BYTES:
+    if not lossy and is_drawn(image) and len(data := _saved(image, "PNG", compress_level=2)) <= MAX_PICTURE_BYTES:
         return Picture(data, "image/png", *image.size)
     for quality in (90, 70):
         if len(data := _saved(image, "JPEG", quality=quality, subsampling=0)) <= MAX_PICTURE_BYTES:
             return Picture(data, "image/jpeg", *image.size)
-    return encode(scaled(image, 0.75))
+    return encode(scaled(image, 0.75), lossy=True)
 
 
 def _saved(image: Image.Image, file_format: str, **options: int) -> bytes:

@@ -43,7 +43,8 @@ class Raster:
         shown = image.crop(box) if selection.region else image
         if self.page_count > 1 and pixels.is_blank(shown):
             return [tiles.BLANK]
-        return [*notes, *tiles.lay_out(tiles.View(shown, box, image.size), max_edge, max_tiles)]
+        view = tiles.View(shown, box, image.size, lossy=self._header.kind == "photo")
+        return [*notes, *tiles.lay_out(view, max_edge, max_tiles)]
 
     def cover(self, max_edge: int) -> Image.Image:
         self._file.draft(None, (max_edge, max_edge))

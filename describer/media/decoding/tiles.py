@@ -11,8 +11,10 @@ from describer.media.values import Box, Part
 
 BLANK = "[Blank.]"
 
-_LEGIBLE_TEXT_HEIGHT = 8
-_HARMLESS_SCALE = 0.75  # Text that a person can read on a screen survives this much shrinking.
+# The least height of text in pixels, and a scale that does any text no harm. Strips keep lines whole, so they are
+# chosen sooner than a grid, which may cut them.
+_BEFORE_STRIPS = 12, 0.9
+_BEFORE_GRID = 8, 0.75
 _PANORAMA_RATIO = 3
 
 
@@ -23,6 +25,7 @@ class View:
     image: Image.Image
     box: Box
     original_size: tuple[int, int]
+    lossy: bool
 
     def region(self, box: Box) -> str:
         """Where a box of `image` lies in the original, spelled as a caller would ask for it."""
@@ -40,7 +43,7 @@ def lay_out(view: View, max_edge: int, max_tiles: int) -> list[Part]:
     scale = _scale(image, max_edge)
     if round(max(image.size) * scale) > max_edge:
         return [f"[{subject}, read in parts.]", *_tiles(view, scale, max_edge, max_tiles)]
-    picture = pixels.encode(pixels.scaled(image, scale))
+    picture = pixels.encode(pixels.scaled(image, scale), lossy=view.lossy)
     if picture.width < image.width or picture.height < image.height:
         return [f"[{subject}, read at {picture.width}x{picture.height}.]", picture]
     return [f"[{subject}.]", picture] if cropped else [picture]
@@ -49,12 +52,13 @@ def lay_out(view: View, max_edge: int, max_tiles: int) -> list[Part]:
 def _scale(image: Image.Image, max_edge: int) -> float:
     """The scale of one picture if its text stays legible, else of full-width strips, else of a grid."""
     whole = max_edge / max(image.size)
-    if whole >= _HARMLESS_SCALE:
+    least_height, harmless = _BEFORE_STRIPS if image.width <= max_edge else _BEFORE_GRID
+    if whole >= harmless:
         return min(whole, 1)
     text_height = cuts.text_height(image) if pixels.is_drawn(image) else None
     if text_height is None:
         return whole if max(image.size) <= _PANORAMA_RATIO * min(image.size) else min(max_edge / min(image.size), 1)
-    legible = min(_LEGIBLE_TEXT_HEIGHT / text_height, _HARMLESS_SCALE)
+    legible = min(least_height / text_height, harmless)
     return whole if whole >= legible else min(max(max_edge / image.width, legible), 1)
 
 
@@ -68,7 +72,7 @@ def _tiles(view: View, scale: float, max_edge: int, max_tiles: int) -> Iterator[
         elif sent < max_tiles:
             sent, after_blank = sent + 1, False
             yield f"[Part {sent}, region {view.region(box)}]"
-            yield pixels.encode(pixels.scaled(tile, scale))
+            yield pixels.encode(pixels.scaled(tile, scale), lossy=view.lossy)
         else:
             yield _left_out(view, box)
             return

@@ -19,6 +19,7 @@ from tests.support.needs import ROOT
 from tests.support.pictures import declared_png, drawing, opened, png_chunk, saved, screenshot, text_pdf
 
 pillow_heif.register_heif_opener()
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:PIL")  # It remarks on damaged TIFFs.
 
 CARD = drawing("Top left", (200, 120))
 FILES = {
@@ -92,6 +93,11 @@ def test_every_format_is_held_to_the_pixel_limit_by_its_header(name):
 @pytest.mark.parametrize("name", ["image/png", "image/jpeg", "PNG P", "PNG RGBA", "JPEG progressive", "JPEG restarts"])
 def test_a_clean_file_goes_byte_for_byte(name):
     assert only_picture(VARIANTS[name]).data == VARIANTS[name]
+
+
+def test_a_thread_of_pixels_is_refused_by_its_header():
+    with pytest.raises(TooLarge, match="a side"):
+        inspect(declared_png(1, 100_000_000), Limits())
 
 
 def test_a_single_pixel_is_a_picture():
@@ -240,8 +246,7 @@ def test_a_download_that_has_only_reserved_its_second_half_is_refused(media_type
         inspect(data[: len(data) // 2].ljust(len(data), b"\0"), Limits())
 
 
-@pytest.mark.filterwarnings("ignore::UserWarning")
-@settings(max_examples=400, derandomize=True, deadline=None)
+@settings(max_examples=400)
 @given(st.sampled_from(sorted(FILES)), st.lists(st.tuples(st.integers(-200, 200), st.integers(0, 255)), max_size=6))
 def test_damage_gives_a_layout_or_a_refusal(media_type, changes):
     data = bytearray(FILES[media_type])

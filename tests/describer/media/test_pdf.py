@@ -103,13 +103,20 @@ def test_an_icon_is_no_figure():
     assert lay_out(pdf(TITLE + inline_image(12, 12))).pictures == ()
 
 
-def form(value):
-    field = f"<</Type/Annot/Subtype/Widget/FT/Tx/T(name)/V({value})/Rect[72 400 400 430]/F 4/DA(/Helv 14 Tf 0 g)>>"
+def form(value, flags=0):
+    field = (
+        f"<</Type/Annot/Subtype/Widget/FT/Tx/Ff {flags}/T(city)/V({value})/Rect[72 400 400 430]/DA(/Helv 14 Tf 0 g)>>"
+    )
     return pdf(TITLE, objects=[field], page_entries="/Annots[3 0 R]", catalog_entries="/AcroForm<</Fields[3 0 R]>>")
 
 
 def test_the_values_in_a_form_are_drawn():
     assert ink_box(only_picture(form("A filled value")))[3] > ink_box(only_picture(form("")))[3] + 500
+
+
+def test_the_values_in_a_form_are_also_given_exactly_except_passwords():
+    assert lines_of(form("Oslo")) == ["<picture 1>", "", "[Form fields on this page]", "city: Oslo"]
+    assert lines_of(form("hunter2", flags=1 << 13)) == ["<picture 1>"]
 
 
 def test_a_comment_is_given_and_a_link_changes_nothing():

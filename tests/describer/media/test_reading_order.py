@@ -1,6 +1,6 @@
 """Phrases with positions become text in the order that a person reads them."""
 
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from describer.media.decoding.reading_order import Phrase, arrange
@@ -57,7 +57,6 @@ def test_the_sides_of_a_chat_take_turns():
     assert arrange(phrases).split() == list("abcdef")
 
 
-@settings(derandomize=True, deadline=None)
 @given(
     st.lists(st.tuples(st.integers(0, 900), st.integers(0, 300), st.integers(0, 200), st.integers(0, 30)), max_size=60)
 )

@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from describer.errors import InvalidRequest
@@ -30,7 +30,6 @@ def test_bad_regions_are_refused(region):
         Selection.parse("", region)
 
 
-@settings(derandomize=True, deadline=None)
 @given(st.lists(st.tuples(st.integers(1, 30), st.integers(0, 9)), min_size=1, max_size=8))
 def test_normalising_keeps_the_pages(ranges):
     selection = Selection.parse(",".join(f"{first}-{first + more}" for first, more in ranges), "")

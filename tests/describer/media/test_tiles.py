@@ -38,7 +38,7 @@ def assert_each_line_is_whole_in_one_tile(lines, tiles):
         assert sum(x0 <= left and y0 <= top and right <= x1 and bottom <= y1 for x0, y0, x1, y1 in tiles) == 1
 
 
-@settings(max_examples=30, derandomize=True, deadline=None)
+@settings(max_examples=30)
 @given(
     height=st.integers(1800, 3000),
     font_size=st.integers(11, 20),
@@ -74,6 +74,11 @@ def test_a_screen_that_stays_legible_is_one_picture(size, font_size):
     layout = lay_out(saved(page(size, font_size)[0]), max_edge=1568)
     assert [picture.width for picture in layout.pictures] == [1568]
     assert "The original is {}x{} pixels, read at 1568x".format(*size) in described(layout)
+
+
+def test_a_phone_screen_is_one_picture_but_a_page_of_small_print_that_size_is_not_shrunk():
+    assert len(lay_out(saved(page((1170, 2532), 42)[0])).pictures) == 1
+    assert [picture.width for picture in lay_out(saved(page((1170, 2532), 12)[0])).pictures] == [1170, 1170]
 
 
 def test_a_wide_screen_of_small_text_is_cut_between_its_panes():

@@ -2,7 +2,6 @@ import pytest
 
 from describer.media import Picture
 from describer.providers import DIALECTS, Target, ask
-from tests.support.fake_provider import FakeProvider
 from tests.support.pictures import screenshot
 
 KEY = "sk-marker-7Qx2Lm9Zr4Tb"
@@ -11,9 +10,8 @@ PICTURE = Picture(screenshot("Hello", (200, 80)), "image/png", 200, 80)
 
 
 @pytest.fixture
-def fake():
-    with FakeProvider() as provider:
-        yield provider
+def fake(fake_provider):
+    return fake_provider
 
 
 @pytest.fixture(params=DIALECTS)

@@ -215,7 +215,7 @@ def places(value):
         yield from places(value[key])
 
 
-@settings(max_examples=80, derandomize=True, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=80, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(data=st.data(), junk=st.sampled_from([None, 0, -1.5, True, "", "x", [], [None], ["x"], {}, {"type": []}]))
 def test_no_shape_of_reply_raises(fake, kind, data, junk):
     fake.behaviour = data.draw(st.sampled_from(["ok", "refused", "no_credit"]))

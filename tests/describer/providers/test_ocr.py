@@ -38,6 +38,12 @@ def test_the_sample_screenshots_are_read_with_under_one_error_in_a_hundred(name)
         assert indents(text) == indents(truth)
 
 
+@pytest.mark.parametrize("name", ["mail-q70.jpg", "settings-2x.png"])
+def test_panes_are_read_one_after_the_other(name):
+    path = SCREENSHOTS / "panes" / name
+    assert error_rate(path.with_suffix(".txt").read_text(encoding="utf-8"), read(path.read_bytes())) < 0.01
+
+
 @pytest.mark.parametrize("degrees", [0, 3, 90, 180, 270])
 def test_a_scan_is_read_whichever_way_up_it_lies(degrees):
     truth = "The invoice is due in thirty days.\nPlease quote order number 4827.\nThank you for your business."
