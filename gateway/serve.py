@@ -14,8 +14,6 @@ from granian.constants import HTTPModes, Interfaces
 from granian.log import LogLevels
 from granian.server import Server
 
-from gateway.lingering import lingering
-
 # Waiting callers and relayed streams each hold a thread; their bounds in the settings leave room for the rest.
 THREADS = 640
 DRAIN_SECONDS = 150
@@ -55,6 +53,7 @@ def _load(processes: int, migrate: bool) -> Callable[..., Any]:
 
     with plain_setup_errors():
         from gateway import wsgi
+        from gateway.lingering import lingering
 
         return lingering(wsgi.start(processes=processes, migrate=migrate))
 

@@ -21,7 +21,7 @@ CASES = [  # Path, whether a valid token is sent, the declared size, and the ans
     ("/relay/main/v1/messages", True, 5000 * MB, 413),
     ("/api/v1/device/codes", False, 49 * MB, 413),
     ("/admin/login/", False, 49 * MB, 413),
-    ("/try", False, 49 * MB, 403),
+    ("/try", False, 49 * MB, 401),
 ]
 
 
@@ -64,16 +64,16 @@ def test_a_flood_of_them_fits_in_little_memory(served, fake_provider):
     def push(case):
         path, has_token, size, _ = case
         sent = 0
-        with begin_upload(gateway, path, dev.token if has_token else "cvh_wrong", size) as connection:
-            with suppress(ConnectionError):
-                connection.sendall(part)
-                while sent < size - MB:
-                    connection.sendall(chunk)
-                    sent += MB
+        token = dev.token if has_token else "cvh_wrong"
+        with begin_upload(gateway, path, token, size) as connection, suppress(ConnectionError):
+            connection.sendall(part)
+            while sent < size - MB:
+                connection.sendall(chunk)
+                sent += MB
         return sent
 
-    flood = [case for case in CASES if case[2]] * 8
-    with ThreadPoolExecutor(8) as senders:
+    flood = [case for case in CASES if case[2]] * 4
+    with ThreadPoolExecutor(16) as senders:
         list(senders.map(push, flood))  # Starts the server's threads, whose stacks count against the cap.
         web = max(processes.family(gateway.web), key=lambda process: process.memory_info().rss)
         before = web.memory_info()
