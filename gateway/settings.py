@@ -90,6 +90,7 @@ LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
 SESSION_COOKIE_NAME, CSRF_COOKIE_NAME = "cvh_session", "cvh_csrf"
 AUDITLOG_DISABLE_ON_RAW_SAVE = True  # Restoring a backup changes nothing.
 AUDITLOG_CID_HEADER = None
+AUDITLOG_USE_FK_STRING_REPRESENTATION = True
 
 # Limits
 

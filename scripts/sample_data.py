@@ -37,7 +37,8 @@ def fill():
         _budget(team, users)
     for user, path in zip(User.objects.order_by("pk"), sorted(SCREENSHOTS.glob("*.png")), strict=False):
         _description(user, path)
-    User.objects.filter(role="admin").update(sees_content=True)
+    User.objects.filter(role="admin").update(sees_content=True, team=team)
+    Team.objects.filter(members=None).delete()
 
 
 def _provider(name, position, input_price, output_price):

@@ -15,10 +15,11 @@ LISTS = ["users", "teams", "tokens", "providers", "prompts", "upstreams"]
 RECORDS = ["descriptions", "requests", "provider-calls", "audit-log"]
 EMPTY_PAGES = ["/", "/admin/", *(f"/admin/{name}/" for name in LISTS + RECORDS)]
 OTHER_PAGES = [
-    *(f"/admin/{name}/{page}/" for name in LISTS for page in ("add", "1/change")),
-    *("/admin/providers/2/change/", "/admin/providers/2/delete/", "/admin/users/2/change/"),
+    *(f"/admin/{name}/add/" for name in LISTS),
+    *(f"/admin/{name}/2/change/" for name in LISTS if name != "upstreams"),
+    *("/admin/providers/1/change/", "/admin/providers/2/delete/", "/admin/teams/2/delete/"),
     *("/admin/descriptions/2/change/", "/admin/audit-log/7/change/"),
-    *("/sign-in", "/device", "/password", "/password/forgot", "/api/docs", "/missing"),
+    *("/sign-in", "/device", "/password", "/password/forgot", "/missing"),
 ]
 
 
@@ -35,17 +36,17 @@ def main(folder):
         if folder:
             _take_all(page, EMPTY_PAGES + OTHER_PAGES, folder / "full")
         else:
-            page.set_viewport_size({"width": 1440, "height": 1240})
+            page.set_viewport_size({"width": 1440, "height": 1190})
             page.goto("/admin/", wait_until="networkidle")
             page.screenshot(path=DASHBOARD)
         sys.exit("\n".join(page.faults) or None)
 
 
 def _take_all(page, paths, folder):
-    for path in paths:
-        page.goto(path, wait_until="networkidle")
-        for scheme in ("light", "dark"):
-            page.emulate_media(color_scheme=scheme)
+    for scheme in ("light", "dark"):
+        page.emulate_media(color_scheme=scheme)
+        for path in paths:
+            page.goto(path, wait_until="networkidle")
             name = path.strip("/").replace("/", "-") or "home"
             page.screenshot(path=folder / f"{name}-{scheme}.png", animations="disabled")
 

@@ -99,4 +99,4 @@ def _readable(field: object, value: str) -> str:
         return ""
     if isinstance(field, MicrosField):
         return format_usd(int(value))
-    return f"#{value}" if getattr(field, "is_relation", False) else {"True": "yes", "False": "no"}.get(value, value)
+    return {"True": "yes", "False": "no"}.get(value, value)

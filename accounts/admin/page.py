@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from auditlog.registry import auditlog
 from django.contrib import admin
 from django.contrib.admin.widgets import RelatedFieldWidgetWrapper
 from django.contrib.contenttypes.models import ContentType
@@ -38,6 +39,7 @@ class Page(ModelAdmin):  # type: ignore[misc]
     icon: str
     intro: str
     add_label = ""
+    create_label = "Save"
     deletion_note = ""
     open_to_managers = False
     has_buttons = False
@@ -54,6 +56,10 @@ class Page(ModelAdmin):  # type: ignore[misc]
     @property
     def slug(self) -> str:
         return slugify(self.heading)
+
+    @property
+    def list_url(self) -> str:
+        return self.link_to("changelist")
 
     def link_to(self, view: str, *arguments: object) -> str:
         return reverse(f"admin:{self._url_name(view)}", args=arguments)
@@ -95,7 +101,7 @@ class Page(ModelAdmin):  # type: ignore[misc]
         row = self.visible_row(request, pk)
         for button in self.buttons(request, row):
             if button.run.__name__ == name:
-                return button.run(request, row) or redirect(self.link_to("changelist"))
+                return button.run(request, row) or redirect(self.list_url)
         raise PermissionDenied
 
     def _render_buttons(self, request: HttpRequest, row: Any) -> str:
@@ -118,7 +124,7 @@ class Page(ModelAdmin):  # type: ignore[misc]
     def render_change_form(self, request: HttpRequest, context: dict[str, Any], **options: Any) -> HttpResponse:
         row = options.get("obj")
         context |= {"buttons": row and self._render_buttons(request, row), "page": self}
-        context |= {"show_save_and_add_another": False, "show_save_and_continue": False}
+        context["show_history"] = viewer(request).is_superuser and auditlog.contains(self.model)
         return super().render_change_form(request, context, **options)  # type: ignore[no-any-return]
 
     def formfield_for_dbfield(self, *args: Any, **kwargs: Any) -> Any:

@@ -8,8 +8,6 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern, URLResolver, include, path, reverse
 from unfold.sites import UnfoldAdminSite
 
-from accounts.views import viewer
-
 
 class Site(UnfoldAdminSite):  # type: ignore[misc]
     def get_urls(self) -> list[URLPattern | URLResolver]:
@@ -26,9 +24,6 @@ class Site(UnfoldAdminSite):  # type: ignore[misc]
             raise PermissionDenied
         return redirect_to_login(request.GET.get("next") or reverse("admin:index"))
 
-    def each_context(self, request: HttpRequest) -> dict[str, Any]:
-        return {**super().each_context(request), "show_history": viewer(request).is_superuser}
-
     def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:
         return []
 
@@ -42,7 +37,7 @@ class Site(UnfoldAdminSite):  # type: ignore[misc]
         }
         for page in self._registry.values():
             if page.has_view_permission(request):
-                item = {"title": page.heading, "icon": page.icon, "link": page.link_to("changelist")}
+                item = {"title": page.heading, "icon": page.icon, "link": page.list_url}
                 sections.setdefault(page.section, []).append(item)
         return [
             {"title": title, "items": self._get_navigation_items(request, items)} for title, items in sections.items()

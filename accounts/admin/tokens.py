@@ -35,6 +35,7 @@ class Tokens(Page):
     heading, section, icon = "Tokens", "People", "key"
     intro = "Developers get theirs by approving a machine in the browser. Issue one here for a script or a CI job."
     add_label = "Issue a token"
+    create_label = "Issue it"
     open_to_managers = has_buttons = True
 
     form = TokenForm

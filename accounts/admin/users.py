@@ -32,6 +32,7 @@ class Users(Page):
     heading, section, icon = "Users", "People", "person"
     intro = "Last contact is the last call from any of a person's machines. A quiet one may have a broken hook."
     add_label = "Invite someone"
+    create_label = "Get their invitation link"
     deletion_note = "Their tokens stop working. What they spent stays in the ledger. To keep the user, deactivate them."
     open_to_managers = True
 

@@ -102,8 +102,11 @@ class Teams(WithSpend):
         )
 
     def save_related(self, request: HttpRequest, form: TeamForm, *args: Any, **kwargs: Any) -> None:
-        if viewer(request).is_superuser:  # A manager's form has the field too, though it is not shown.
-            form.instance.providers.set(form.cleaned_data["providers"])
+        if not viewer(request).is_superuser:  # A manager's form has the field too, though it is not shown.
+            return
+        team, chosen = form.instance, set(form.cleaned_data["providers"])
+        for provider in chosen ^ set(team.providers.all()):  # From this side, which is the one the audit log knows.
+            (provider.teams.add if provider in chosen else provider.teams.remove)(team)
 
     def obstacles_to_deleting(self, row: Team) -> list[str]:
         return ["It still has members. Move or delete them first."] if row.members.exists() else []

@@ -4,7 +4,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.db.models import Max, Q, QuerySet
+from django.db.models import Case, Max, QuerySet, When
 from django.http import HttpRequest, HttpResponse
 
 from accounts.admin.cells import badge, two_lines
@@ -18,11 +18,12 @@ from describer.admin.provider_form import PRICES, ProviderForm
 from describer.models import OCR, Provider
 from describer.worker import health
 
+CHAIN_ORDER = (Case(When(kind=OCR, then=1), default=0).asc(), "position", "pk")
 TUNING = ["timeout_seconds", "max_output_tokens", "max_edge", "concurrency", "headers", "extra_body"]
 
 
 def chain() -> QuerySet[Provider]:
-    return Provider.objects.order_by(Q(kind=OCR), "position", "pk")  # type: ignore[arg-type]
+    return Provider.objects.order_by(*CHAIN_ORDER)
 
 
 def health_of(provider: Provider) -> str:
@@ -43,10 +44,8 @@ class Providers(Page):
     form = ProviderForm
     change_form_template = "admin/provider.html"
     list_display = ["provider", "model", "price", "state"]
+    ordering = CHAIN_ORDER
     sortable_by = ()
-
-    def get_queryset(self, request: HttpRequest) -> QuerySet[Provider]:
-        return chain()
 
     def has_delete_permission(self, request: HttpRequest, obj: Provider | None = None) -> bool:
         return super().has_delete_permission(request) and not (obj and obj.is_ocr)

@@ -18,7 +18,7 @@ def chromium():
 
 
 def new_page(browser, url, **options):
-    """A page with cookies of its own. `page.faults` lists script errors, policy breaches and outside requests."""
+    """A page with cookies of its own. `page.faults` lists crashes, policy breaches and outside requests."""
     page = browser.new_context(base_url=url, **{"viewport": {"width": 1440, "height": 900}} | options).new_page()
     page.faults = faults = []
 
@@ -33,6 +33,7 @@ def new_page(browser, url, **options):
             faults.append(message.text)
 
     page.on("request", on_request)
+    page.on("response", lambda response: response.status == 500 and faults.append(f"crash: {response.url}"))
     page.on("console", on_console)
     page.on("pageerror", lambda error: faults.append(str(error)))
     return page

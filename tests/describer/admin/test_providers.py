@@ -1,0 +1,129 @@
+import pytest
+
+from describer.admin.presets import PRESETS
+from describer.models import Attempt, PromptTemplate, Provider
+from describer.prompts import BUILT_IN
+from tests.support.inprocess import make_provider
+from tests.support.people import form_errors, resubmit
+
+ADD = "/admin/providers/add/"
+
+
+@pytest.fixture
+def row(fake_provider, db):
+    return make_provider(fake_provider)
+
+
+def edit(admin, row, **changes):
+    return resubmit(admin, f"/admin/providers/{row.pk}/change/", **changes)
+
+
+def stored(name="fake"):
+    return Provider.objects.get(name=name).target()
+
+
+def press(admin, row, button):
+    return admin.post(f"/admin/providers/{row.pk}/do/{button}/", follow=True).text
+
+
+@pytest.mark.parametrize("name", PRESETS)
+def test_a_preset_needs_at_most_a_key_and_a_model(admin, name):
+    resubmit(admin, f"{ADD}?preset={name}", key=" sk-new\n", model=PRESETS[name].model or "local")
+
+    provider = Provider.objects.get(name=name)
+    assert (provider.target().key, provider.kind, provider.enabled) == ("sk-new", PRESETS[name].kind, True)
+    assert (provider.output_price == 0) is PRESETS[name].is_free
+
+
+def test_empty_prices_become_the_list_prices(admin):
+    resubmit(admin, ADD, name="new", kind="anthropic", model="claude-haiku-4-5")
+
+    assert Provider.objects.get(name="new").output_price == 5_000_000
+
+
+def test_a_refused_form_asks_for_the_key_again_and_does_not_echo_it(admin):
+    response = resubmit(admin, ADD, name="new", kind="openai", model="unheard-of", key="sk-typed")
+
+    assert {"input_price", "output_price", "key"} <= set(form_errors(response))
+    assert "sk-typed" not in response.text
+
+
+@pytest.mark.parametrize("change", [{"base_url": "http://127.0.0.1:9/elsewhere"}, {"base_url": ""}, {"kind": "gemini"}])
+def test_secrets_follow_no_change_of_destination(admin, row, change):
+    edit(admin, row, headers='{"X-Key": "second"}')
+    before = stored()
+
+    assert set(form_errors(edit(admin, row, **change))) == {"key", "headers"}
+    assert "headers" in form_errors(edit(admin, row, key="sk-new", **change))
+    assert stored() == before
+    edit(admin, row, key="sk-new", forget=True, **change)
+    assert (stored().key, stored().extra_headers) == ("sk-new", {})
+
+
+def test_other_edits_keep_the_key_and_end_a_pause(admin, row):
+    Provider.objects.update(failures=3)
+    edit(admin, row, model="vision-2")
+
+    assert (stored().key, stored().model, Provider.objects.get(pk=row.pk).failures) == ("sk-test", "vision-2", 0)
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [{"headers": "{"}, {"headers": "[1]"}, {"key": "clé"}, {"kind": "ocr"}, {"name": "ocr"}, {"extra_body": "[1]"}],
+)
+def test_bad_input_is_named(admin, row, bad):
+    assert set(bad) <= set(form_errors(edit(admin, row, **bad)))
+
+
+def test_ocr_can_be_turned_off_and_no_more(admin):
+    ocr = Provider.objects.get()
+    edit(admin, ocr, enabled=False, name="mine", kind="openai")
+
+    assert admin.post(f"/admin/providers/{ocr.pk}/delete/", {"post": "yes"}).status_code == 403
+    assert list(Provider.objects.values_list("name", "kind", "enabled")) == [("ocr", "ocr", False)]
+
+
+def test_the_chain_is_reordered_with_ocr_last(admin, row, fake_provider):
+    second = make_provider(fake_provider, "second")
+
+    def order():
+        return [provider.name for provider in admin.get("/admin/providers/").context["cl"].result_list]
+
+    for _ in range(2):
+        press(admin, second, "up")
+        assert order() == ["second", "fake", "ocr"]
+    for _ in range(2):
+        press(admin, second, "down")
+        assert order() == ["fake", "second", "ocr"]
+
+
+def test_a_model_that_reads_the_code_passes(admin):
+    assert "ocr works: it read the code" in press(admin, Provider.objects.get(), "test")
+
+
+def test_an_endpoint_that_drops_images_fails_and_is_billed(admin, row, fake_provider):
+    fake_provider.text = "I see <b>no</b> image."
+    page = press(admin, row, "test")
+
+    assert "did not read the picture" in page
+    assert "for $0.002" in page
+    assert "&lt;b&gt;no" in page
+    assert list(Attempt.objects.values_list("user_name", "cost_micros")) == [("root", 2000)]
+
+
+def test_a_refused_key_is_reported_without_the_key(admin, row, fake_provider):
+    fake_provider.behaviour = "bad_key"
+    page = press(admin, row, "test")
+
+    assert "fake failed" in page
+    assert "sk-test" not in page
+
+
+def test_a_built_in_prompt_is_edited_and_restored_but_keeps_its_name(admin):
+    url = f"/admin/prompts/{PromptTemplate.objects.get(name='default').pk}"
+    resubmit(admin, f"{url}/change/", name="renamed", text="One\r\nTwo")
+
+    assert PromptTemplate.objects.get(name="default").text == "One\nTwo"
+    assert admin.post(f"{url}/delete/", {"post": "yes"}).status_code == 403
+    admin.post(f"{url}/do/restore/")
+    assert PromptTemplate.objects.get(name="default").text == BUILT_IN["default"]

@@ -1,0 +1,149 @@
+"""The gateway as people meet it: in Chromium, with a real `cvh` beside it."""
+
+import base64
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from cvh_client import testcard
+from describer import media
+from describer.providers import ocr
+from tests.support import pictures
+from tests.support.browser import chromium, first_password, new_page, sign_in
+from tests.support.developer import Developer
+from tests.support.people import PASSWORD
+
+MARKUP = "<img src=x onerror=alert(1)>'\"</script>"
+HAND_OVER = """([type, data]) => {
+    const transfer = new DataTransfer();
+    transfer.items.add(new File([Uint8Array.from(atob(data), (letter) => letter.charCodeAt(0))], "image.png"));
+    const event = type === "drop" ? new DragEvent(type, { dataTransfer: transfer }) : new ClipboardEvent(type, { clipboardData: transfer });
+    document.dispatchEvent(event);
+}"""  # noqa: E501
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture
+def open_page(gateway):
+    def open_page(path):
+        pages.append(page := new_page(browser, gateway.url))
+        page.goto(path)
+        return page
+
+    pages = []
+    with chromium() as browser:
+        yield open_page
+    assert [fault for page in pages for fault in page.faults] == []
+
+
+@pytest.fixture
+def admin(open_page, gateway):
+    page = open_page("/admin/")
+    sign_in(page, "admin", first_password(gateway))
+    page.wait_for_url("/admin/")
+    return page
+
+
+def click(page, name, role="button"):
+    page.get_by_role(role, name=name).first.click()
+
+
+def read_with_ocr(image):
+    """Gives the fake provider eyes, for a picture whose code the test cannot know."""
+    limits = media.Limits()
+    [picture] = media.split(image, media.Selection.parse("", ""), 2048, limits).pictures
+    return ocr.read(picture, limits, 60).text
+
+
+def add_and_test_a_provider(admin, fake):
+    click(admin, "Add a provider", "link")
+    click(admin, "OpenRouter", "link")
+    expect(admin.locator("#id_output_price")).not_to_be_empty()
+    admin.get_by_label("Base URL").fill(fake.url)
+    expect(admin.locator("#id_output_price")).to_be_empty()
+    admin.get_by_label("API key").fill("sk-typed")
+    admin.locator("#id_input_price").fill("1")
+    admin.locator("#id_output_price").fill("10")
+    click(admin, "Save and test")
+    expect(admin.get_by_text("did not read the picture")).to_be_visible()
+
+    read_with_ocr(testcard.draw().png)  # Loads the models before the call's clock starts.
+    fake.text = read_with_ocr
+    click(admin, "Test")
+    expect(
+        admin.get_by_text(re.compile(r"openrouter works: it read the code \d{6} in .* ms, for \$0.002"))
+    ).to_be_visible()
+    assert fake.calls[-1].headers["authorization"] == "Bearer sk-typed"
+
+
+def invite(admin, open_page):
+    click(admin, "Dashboard", "link")
+    click(admin, "Invite someone", "link")
+    admin.get_by_label("Username").fill("dev")
+    click(admin, "Get their invitation link")
+    page = open_page(link := admin.locator(".copy code").inner_text())
+    for field in page.locator("[type=password]").all():
+        field.fill(PASSWORD)
+    click(page, "Set password")
+    return page, link
+
+
+def test_from_an_empty_install_to_a_cost_on_the_dashboard(admin, open_page, gateway, fake_provider, tmp_path):
+    add_and_test_a_provider(admin, fake_provider)
+    page, invitation = invite(admin, open_page)
+
+    machine = Developer(tmp_path / "machine")
+    arguments = page.locator("#connect .copy code").inner_text().partition("&& cvh ")[2].split()
+    with machine.start(*arguments, "--no-mcp", "--no-probe") as install:
+        approval = next(line.strip() for line in install.stderr if "/device?code=" in line)
+        page.goto(approval)
+        expect(page.locator(".user-code")).to_have_text(approval[-9:])
+        click(page, "Approve")
+        output = install.communicate(timeout=60)
+        assert install.returncode == 0, output
+
+    fake_provider.text = "A dialog that says: disk full."
+    assert "disk full" in machine.cvh("describe", machine.save("error.png", pictures.screenshot("disk full")))
+
+    admin.goto("/admin/")
+    expect(admin.locator("#spent")).to_have_text("$0.006")  # Two tests and one image.
+    expect(admin.get_by_role("row", name=re.compile(r"^dev 1 0% \$0.002$"))).to_be_visible()
+    with admin.expect_download() as download:
+        admin.locator("button[value=user]").click()
+    assert "dev,1,0," in download.value.path().read_text()
+    click(admin, "Users", "link")
+    expect(admin.get_by_role("row").filter(has_text="Developer")).to_contain_text("Just now")
+    assert [secret for secret in (invitation[-20:], PASSWORD, "sk-typed", "disk full") if secret in gateway.log] == []
+
+
+def test_an_image_is_chosen_dropped_or_pasted_and_its_markup_stays_text(admin, gateway, fake_provider):
+    gateway.add_provider(fake_provider)
+    gateway.sql("UPDATE accounts_team SET name = '{}'".format(MARKUP.replace("'", "''")))
+    admin.goto("/")
+    for way in ("choose", "drop", "paste"):
+        fake_provider.text, image = f"{way} {MARKUP}", pictures.screenshot(way)
+        if way == "choose":
+            admin.locator("[type=file]").set_input_files({"name": "a.png", "mimeType": "image/png", "buffer": image})
+        else:
+            admin.evaluate(HAND_OVER, [way, base64.b64encode(image).decode()])
+        expect(admin.locator("#told")).to_contain_text(f"{way} {MARKUP}")
+
+    for path in ("/admin/", "/admin/teams/1/change/", "/admin/users/", "/admin/descriptions/"):
+        admin.goto(path)
+        expect(admin.locator("#main")).to_contain_text(MARKUP)
+        assert admin.locator("img[src=x]").count() == 0
+    expect(admin.locator("img.thumbnail").first).to_have_js_property("naturalWidth", 480)
+
+    admin.once("dialog", lambda question: question.dismiss())
+    click(admin, "Purge")
+    admin.once("dialog", lambda question: question.accept())
+    click(admin, "Purge")
+    expect(admin.locator("img.thumbnail")).to_have_count(2)
+
+
+def test_the_api_reference_works_offline(open_page):
+    page = open_page("/api/docs")
+
+    expect(page.get_by_text("/api/v1/device/codes")).to_be_visible()
