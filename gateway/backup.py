@@ -30,6 +30,8 @@ from gateway.snapshot import snapshot
 MANIFEST = "cvh-backup.json"
 SECRET_KEY = "secret.key"
 ENCRYPTION_KEY = "encryption.key"
+# django-allauth's tables stay empty. Leaving them out lets a backup restore with or without single sign-on.
+SSO_APPS = {"account", "socialaccount"}
 
 
 def write(path: Path) -> None:
@@ -42,8 +44,7 @@ def write(path: Path) -> None:
     keys.verify()
     with _new_file(path) as file, ZipFile(file, "w") as archive, snapshot():
         executor = MigrationExecutor(connection)
-        installed = executor.loader.migrated_apps
-        applied = sorted(f"{app}.{name}" for app, name in executor.loader.applied_migrations if app in installed)
+        applied = sorted(f"{app}.{name}" for app, name in executor.loader.applied_migrations if app not in SSO_APPS)
         state = ProjectState()
         for migration in _migrations(executor, applied, f"The database {_database()}"):
             migration.mutate_state(state, preserve=False)
@@ -89,7 +90,7 @@ def _migrations(executor: MigrationExecutor, names: list[str], source: str) -> l
     if unknown := [name for name in names if name not in known]:
         raise CommandError(
             f"{source} has the migration {unknown[0]}, which this gateway lacks. "
-            "Use the release and the settings that it was made with, or a later release."
+            "Use the release that it came from, or a later one."
         )
     return [migration for name, migration in known.items() if name in names]
 

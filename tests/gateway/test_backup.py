@@ -49,7 +49,7 @@ def original(tmp_path_factory):
 
 
 def contents(file):
-    """What a backup holds, but for the fingerprint of the process that was alive."""
+    """What a backup holds, but for signs of life, which change by the second."""
     with zipfile.ZipFile(file) as archive:
         return {name: archive.read(name) for name in archive.namelist() if name != "tables/describer_pulse"}
 
@@ -89,10 +89,10 @@ def test_a_restored_gateway_carries_on(original, unstarted, request, database):
 
 
 def test_every_value_survives_a_move_to_postgresql_and_back(original, postgres, tmp_path):
-    moved, back = Gateway(tmp_path / "moved", DATABASE_URL=postgres.new_database()), Gateway(tmp_path / "back")
+    on_postgres, back = {"GATEWAY_DATABASE_URL": postgres.new_database()}, Gateway(tmp_path / "back")
 
-    moved.command("restore", original.file)
-    moved.command("backup", tmp_path / "moved.zip")
+    original.gateway.command("restore", original.file, env=on_postgres)
+    original.gateway.command("backup", tmp_path / "moved.zip", env=on_postgres)
     back.command("restore", tmp_path / "moved.zip")
     back.command("backup", tmp_path / "back.zip")
 
@@ -136,8 +136,9 @@ def test_a_backup_under_load_is_of_one_moment(start_gateway, fake_provider, unst
     assert set(statuses) == {200}
 
 
-def test_a_backup_from_an_earlier_release_is_migrated(original, unstarted, tmp_path):
-    earlier = Gateway(tmp_path / "earlier")
+def test_a_backup_from_an_earlier_release_with_other_settings_is_migrated(original, unstarted, tmp_path):
+    single_sign_on = {"OIDC_ISSUER": "http://127.0.0.1/unused", "OIDC_CLIENT_ID": "cvh"}  # Has tables of its own.
+    earlier = Gateway(tmp_path / "earlier", **single_sign_on)
     earlier.command("restore", original.file)
     earlier.command("migrate", "sessions", "zero")  # Stands in for a table that a later release adds,
     earlier.command("migrate", "auth", "0007")  # and for columns that it changes, for which SQLite rebuilds a table.

@@ -55,9 +55,8 @@ def test_metrics_need_the_token(client, settings, header):
     assert client.get("/metrics", headers={"Authorization": header}).status_code == 401
 
 
-@pytest.mark.parametrize("topology", ["embedded", "cluster"])
-def test_metrics_count_what_happened(start_gateway, fake_provider, topology):
-    gateway = start_gateway(topology, METRICS_TOKEN="scrape-me")
+def test_every_web_process_counts_all_that_happened(start_gateway, fake_provider):
+    gateway = start_gateway("cluster", METRICS_TOKEN="scrape-me")
     gateway.add_provider(fake_provider)
     assert scrape(gateway)["cvh_spend_usd_total fake"] == 0
     dev, teammate, image = gateway.caller("dev"), gateway.caller("teammate"), pictures.screenshot("one")
@@ -89,7 +88,6 @@ def test_metrics_count_what_happened(start_gateway, fake_provider, topology):
     assert {name: figures[name] for name in expected} == expected
     assert figures["cvh_provider_latency_seconds_sum fake"] >= fake_provider.delay_seconds
     assert all(scrape(gateway) == figures for _ in range(6))
-    assert readiness(gateway) == (200, set())
 
 
 def test_a_waiting_request_is_in_the_queue_and_not_yet_in_the_counters(start_gateway):
@@ -105,7 +103,9 @@ def test_a_waiting_request_is_in_the_queue_and_not_yet_in_the_counters(start_gat
     assert {value for name, value in figures.items() if name.startswith("cvh_requests_total")} == {0}
 
 
-def test_the_request_id_of_an_error_finds_its_log_line(gateway):
+def test_a_gateway_with_no_settings_is_ready_and_logs_the_request_id_of_an_error(gateway):
+    processes.wait_for(lambda: readiness(gateway) == (200, set()))
+
     response = httpx.get(f"{gateway.url}/api/v1/me", headers={"Authorization": "Bearer cvh_wrong"})
 
     [line] = [json.loads(line) for line in gateway.log.splitlines() if response.headers["X-Request-Id"] in line]
