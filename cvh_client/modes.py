@@ -1,5 +1,6 @@
 """Chooses what the hook does for a backend and model, from the settings and the probe's verdicts."""
 
+import re
 import time
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -12,6 +13,8 @@ from cvh_client.config import Config
 
 # A router can put a blind model behind the same name at any time, and then skipping would fail silently.
 SEES_FOR_SECONDS = 7 * 24 * 3600
+
+_CLAUDE_NAME = re.compile(r".*claude.*|arn:.*|[a-z]*")  # A model id, a Bedrock profile, an alias, or none.
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,7 @@ def choose(config: Config, backend: Backend, model: str, *, is_guess: bool = Fal
     if mode == "auto":
         mode = _automatic(upstream, model, is_guess)
     # The relay describes every image that is left in the request, so appending would describe it twice.
-    return "replace" if backend.is_relay and mode == "append" else mode
+    return "replace" if relay.carries(backend) and mode == "append" else mode
 
 
 def verdicts(backend: Backend) -> dict[str, Verdict]:
@@ -54,7 +57,7 @@ def remember(backend: Backend, model: str, verdict: Verdict) -> None:
 
 
 def _automatic(backend: Backend, model: str, is_guess: bool) -> str:
-    if backend.is_anthropic and (not model or "claude" in model or model.startswith("arn:")):
+    if backend.is_anthropic and _CLAUDE_NAME.fullmatch(model):
         return "skip"
     known = verdicts(backend)
     if model in known and not is_guess:

@@ -38,11 +38,6 @@ class Backend:
         return self.is_cloud or self.url == _ANTHROPIC_URL
 
     @property
-    def is_relay(self) -> bool:
-        has_token = any(map(is_relay_header, self.header_lines))
-        return has_token and not self.is_cloud and bool(re.search(r"/relay/[^/]+$", self.url))
-
-    @property
     def header_lines(self) -> list[str]:
         return self.environment.get(CUSTOM_HEADERS, "").splitlines()
 

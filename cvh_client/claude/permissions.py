@@ -55,26 +55,28 @@ class ReadRules:
     def _anchored(self, pattern: str, settings_file: Path) -> Iterator[list[str]]:
         """Yield a gitignore-style pattern as parts from the root, once for each folder that it may start in."""
         if pattern.startswith("//"):
-            bases = [Path("/")]
+            yield from _joined([Path("/")], pattern)
         elif pattern.startswith("~/"):
-            bases, pattern = [Path.home()], pattern[2:]
+            yield from _joined([Path.home()], pattern[2:])
         elif pattern.startswith("/") or re.match(r"[A-Za-z]:", pattern):
-            bases = [Path("/"), settings_file.parent, *self._roots]
-        elif pattern.startswith("../"):
-            bases = self._roots
+            yield from _joined([Path("/"), settings_file.parent, *self._roots], pattern)
         else:
-            is_bare_name = "/" not in pattern.removeprefix("**/").rstrip("/")
-            bases, pattern = [Path("/")] if is_bare_name else self._roots, f"**/{pattern}"
-        # The part before the first wildcard may be, or pass through, a symbolic link.
-        fixed, wild = re.split(r"(?=/[^/]*[*?[\\])|$", "/" + pattern.lstrip("/"), maxsplit=1)
-        wild = re.sub(r"\\(.)", r"[\1]", wild.replace("[^", "[!"))
-        for base in bases:
-            for start in _spellings(base / fixed.lstrip("/")):
-                yield [part.replace("[", "[[]") for part in _parts(start)] + _parts(wild)
+            is_anywhere = pattern.startswith("**/") or "/" not in pattern.rstrip("/")
+            yield from _joined(self._roots, pattern)
+            yield from _joined([Path("/")] if is_anywhere else self._roots, f"**/{pattern}")
 
 
 def lies_in(path: Path, folder: Path) -> bool:
     return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))
+
+
+def _joined(bases: list[Path], pattern: str) -> Iterator[list[str]]:
+    # The part before the first wildcard is a real path, which may pass through a symbolic link.
+    fixed, wild = re.split(r"(?=/[^/]*[*?[\\])|$", f"/{pattern}", maxsplit=1)
+    wild = re.sub(r"\\(.)", r"[\1]", wild.replace("[^", "[!"))
+    for base in bases:
+        for start in _spellings(base / fixed.lstrip("/")):
+            yield [part.replace("[", "[[]") for part in _parts(start)] + _parts(wild)
 
 
 def _spellings(path: Path) -> set[str]:

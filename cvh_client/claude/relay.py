@@ -1,6 +1,7 @@
 """Points Claude Code at a gateway's relay, and back at what it used before."""
 
 import os
+import re
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
@@ -86,9 +87,16 @@ def is_in_place(relay: Relay) -> bool:
     return text_at(jsonfile.read(paths.user_settings()), "env", BASE_URL) == relay.url
 
 
+def carries(backend: Backend) -> bool:
+    """Tell whether requests go through a gateway's relay, be it set up by `turn_on` or by hand."""
+    if backend.is_cloud or not re.search(r"/relay/[^/]+$", backend.url):
+        return False
+    return behind(backend) != backend or any(map(is_relay_header, backend.header_lines))
+
+
 def behind(backend: Backend) -> Backend:
     """Return the backend as it is without the relay, through which every model seems to see."""
-    relay = remembered() if backend.is_relay else None
+    relay = remembered()
     if not relay or relay.url != backend.url:
         return backend
     return replace(backend, environment={**backend.environment, BASE_URL: relay.upstream_url})

@@ -35,7 +35,7 @@ def probe_backend(settings: Config, more_models: Sequence[str] = ()) -> list[Che
     if upstream.is_anthropic:
         advice = "If you choose another backend at launch, run `cvh doctor` with the same variables."
         return [Check("backend", "ok", f"Claude sees images itself, so in auto mode cvh leaves them alone. {advice}")]
-    if upstream.is_relay:
+    if relay.carries(upstream):
         return [Check("backend", "ok", "The relay was set up by hand, so the backend behind it was not probed.")]
     models = list(dict.fromkeys([*upstream.models, *more_models])) or [probe.FALLBACK_MODEL]
     say(f"Sending a small test picture to {', '.join(models)} at {upstream.host}, with your own key.")
@@ -52,7 +52,9 @@ def probe_backend(settings: Config, more_models: Sequence[str] = ()) -> list[Che
         needs_relay |= verdict.needs_relay
         finding = f"{model} {verdict.images} images" + ("" if verdict.takes_context else " and hook context")
         checks.append(Check("backend", "ok", f"{finding}, so its mode is {modes.choose(settings, backend, model)}."))
-    return [*checks, _recommend_relay(settings, upstream)] if needs_relay and not backend.is_relay else checks
+    if needs_relay and not relay.carries(backend):
+        checks.append(_recommend_relay(settings, upstream))
+    return checks
 
 
 def _recommend_relay(settings: Config, backend: backends.Backend) -> Check:

@@ -57,6 +57,8 @@ def _until_failure(checks: Iterator[Check]) -> list[Check]:
 
 
 def _check_settings(settings: Config, *, fix: bool) -> Iterator[Check]:
+    if not settings.gateway:
+        return  # There is nothing to repair before `cvh install`, as the next check will say.
     if not settings.enabled:
         yield Check("settings", "warning", "cvh is disabled. Run `cvh enable`.")
     for switch in ("disableAllHooks", "allowManagedHooksOnly"):

@@ -29,7 +29,7 @@ def status(_args: Namespace) -> Report:
         "hooks": {str(file): list(registration.installed_hooks(file)) for file in files},
         "mcp": bool(registration.installed_server()),
         "backend": upstream.host,
-        "relay": backend.url if backend.is_relay else None,
+        "relay": backend.url if relay.carries(backend) else None,
         "effective_mode": modes.choose(settings, backend, model),
         "verdicts": {name: asdict(verdict) for name, verdict in modes.verdicts(upstream).items()},
         "me": me,
@@ -43,7 +43,7 @@ def status(_args: Namespace) -> Report:
         *(("Quota", line) for line in (limit_lines(me) if me else [])),
         ("Hooks", ", ".join(map(str, files)) or "not installed"),
         ("MCP server", "registered" if data["mcp"] else "not registered"),
-        ("Backend", upstream.host + (f", through {backend.url}" if backend.is_relay else "")),
+        ("Backend", upstream.host + (f", through {backend.url}" if data["relay"] else "")),
         ("Mode", f"{settings.mode}: {data['effective_mode']} for {model or 'the default model'}"),
         *(("Probe", f"{name} {verdict['images']} images") for name, verdict in data["verdicts"].items()),
     ]

@@ -41,7 +41,7 @@ def _in_call(event: Event, call: Any) -> Iterator[Found]:
     tool = text_at(call, "tool_name")
     if tool == "Read" and text_at(call, "tool_response").startswith(_REFUSED_AS_BINARY):
         name = text_at(call, "tool_input", "file_path")
-        if _may_read(event, event.path(name)) and (image := media.try_file(event.path(name))):
+        if (image := media.try_file(event.path(name))) and _may_read(event, event.path(name)):
             yield Found(image, tool, label=name, is_in_request=False)
     elif tool.startswith("mcp__") and not _take_mark(event, call):
         images = results.walk(event, tool, dig(call, "tool_response")).images

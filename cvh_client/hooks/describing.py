@@ -44,7 +44,7 @@ class _Job:
 
     def _describe(self) -> api.Description:
         if not self.found.image:
-            raise CvhError("unreadable_file", "Claude Code gave the hook no readable copy of the file.")
+            raise CvhError("unreadable_file", self.found.reason)
         gateway = api.connect(self.config)
         options = api.Options(provider=self.config.provider, pages=self.found.pages)
         try:

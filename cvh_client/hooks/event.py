@@ -65,6 +65,7 @@ class Found:
     label: str = ""
     pages: str = ""
     shrunken: str = field(default="", repr=False)  # Claude Code's copy, in base64, should the original be refused.
+    reason: str = "Claude Code gave the hook no readable copy of the file."  # Why `image` is None, if it is.
     is_in_request: bool = True  # Whether Claude Code sends it to the backend as an image.
 
     @property

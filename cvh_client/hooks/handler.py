@@ -9,7 +9,7 @@ from dataclasses import replace
 from cvh_client import config as configuration
 from cvh_client import modes, render
 from cvh_client.claude import backend as backends
-from cvh_client.claude import paths
+from cvh_client.claude import paths, relay
 from cvh_client.config import Config
 from cvh_client.errors import CvhError
 from cvh_client.hooks import batches, prompts, results, texts
@@ -84,7 +84,8 @@ def _find(event: Event, mode: str, backend: backends.Backend) -> Findings:
     findings = _FINDERS[event.name](event)
     if mode == "replace" and findings.rebuild:
         return findings
-    images = [found for found in findings.images if not (backend.is_relay and found.is_in_request)]
+    is_relayed = relay.carries(backend)
+    images = [found for found in findings.images if not (is_relayed and found.is_in_request)]
     if images and event.name == "PostToolUse":
         batches.mark_as_described(event)
     return replace(findings, images=images, rebuild=None)

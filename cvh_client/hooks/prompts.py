@@ -4,6 +4,7 @@ import os
 import re
 import tempfile
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from cvh_client import jsonfile, media
@@ -51,15 +52,20 @@ def _numbered_folders(event: Event) -> Iterator[Path]:
 
 
 def _mentioned(event: Event, prompt: str) -> Iterator[Found]:
-    rules = None
     for name, is_attached in dict(_mentions(event, prompt)).items():
         path = event.path(name)
         images = _notebook_images(path) if path.suffix == ".ipynb" else [media.try_file(path)]
         # For a PDF, Claude Code tells the model to Read it, and it is described then.
-        for image in [image for image in images if image and image.format != "pdf"]:
-            rules = rules or ReadRules(event.cwd)
-            if not rules.denies(path):
-                yield Found(image, label=f"@{name}", is_in_request=is_attached and image.format in _ATTACHED_FORMATS)
+        found = [
+            Found(image, label=f"@{name}", is_in_request=is_attached and image.format in _ATTACHED_FORMATS)
+            for image in images
+            if image and image.format != "pdf"
+        ]
+        try:
+            if found and not ReadRules(event.cwd).denies(path):
+                yield from found
+        except CvhError as error:
+            yield replace(found[0], image=None, reason=error.message)
 
 
 def _mentions(event: Event, prompt: str) -> Iterator[tuple[str, bool]]:

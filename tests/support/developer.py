@@ -71,6 +71,10 @@ class Developer:
     def json(self, *arguments, **options):
         return json.loads(self.run(*arguments, "--json", **options).stdout)
 
+    def checks(self, *arguments, **options):
+        """The status of each of the doctor's checks, by name."""
+        return {check["name"]: check["status"] for check in self.json("doctor", *arguments, **options)["checks"]}
+
     def install(self, url, token, *options):
         return self.cvh("install", "--gateway", url, "--token", token, *options)
 

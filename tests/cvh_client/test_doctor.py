@@ -1,0 +1,60 @@
+"""The doctor proves each hop, and repairs what other tools did to the settings."""
+
+import json
+from argparse import Namespace
+
+from cvh_client.commands import doctor
+
+
+def test_healthy_installation_passes(connected):
+    checks = connected.checks("--no-probe", env={"CVH_PROVIDER": "ocr"})
+
+    assert checks == dict.fromkeys(("hooks", "gateway", "provider", "hook command", "MCP server"), "ok")
+
+
+def test_provider_that_does_not_read_the_picture_is_named(service, connected):
+    result = connected.run("doctor", "--no-probe")
+
+    assert (result.returncode, len(service.provider.calls)) == (1, 1)
+    assert "fake answered, but did not read the test picture" in result.stdout
+
+
+def test_bad_token_is_named(connected):
+    assert connected.checks("--no-probe", env={"CVH_TOKEN": "wrong"})["token"] == "failed"
+
+
+def test_version_mismatch_is_named(connected, inside, monkeypatch):
+    monkeypatch.setattr(doctor, "__version__", "0.0.1")
+
+    report = doctor.doctor(Namespace(fix=False, no_probe=True))
+
+    assert "this client is 0.0.1. The matching client is at http" in report.text
+
+
+def test_stale_command_is_found_by_running_it_and_is_repaired(connected):
+    healthy, stale = connected.settings, connected.settings
+    stale["hooks"]["UserPromptSubmit"][0]["hooks"][0]["command"] = "/gone/python"
+    connected.settings = stale
+
+    assert connected.checks("--no-probe").items() >= {"hooks": "failed", "hook command": "failed"}.items()
+    assert connected.checks("--no-probe", "--fix").items() >= {"hooks": "fixed", "hook command": "ok"}.items()
+    assert connected.settings == healthy
+
+
+def test_fix_restores_hooks_and_removes_those_of_cc_vision_hook(connected):
+    hooks = connected.settings["hooks"]
+    rival = {"hooks": [{"type": "command", "command": "cvh hook user-prompt-submit"}]}
+    connected.settings = {"model": "switched", "hooks": {"UserPromptSubmit": [rival]}}
+    connected.state_file.write_text(json.dumps({"mcpServers": {"cc-vision-hook": {"command": "cvh"}}}))
+    assert connected.cvh("hook", "user-prompt-submit") == ""
+
+    assert connected.checks("--no-probe", "--fix").items() >= {"cc-vision-hook": "fixed", "hooks": "fixed"}.items()
+
+    assert connected.settings == {"model": "switched", "hooks": hooks}
+    assert list(json.loads(connected.state_file.read_text())["mcpServers"]) == ["cvh"]
+
+
+def test_setting_that_turns_hooks_off_is_named(connected):
+    connected.settings = connected.settings | {"disableAllHooks": True}
+
+    assert "disableAllHooks" in connected.run("doctor", "--no-probe").stdout

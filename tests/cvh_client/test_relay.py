@@ -1,0 +1,105 @@
+"""Turning the relay on and off, and what the hook and the doctor do under it."""
+
+import json
+import stat
+
+import pytest
+
+from tests.cvh_client import events
+from tests.support import claude_code, exhibits
+from tests.support.messages import media_block
+
+
+@pytest.fixture(scope="module")
+def upstream(shared_service):
+    with claude_code.Backend(rejects=True) as backend:
+        shared_service.gateway.command("add_upstream", "main", backend.url)
+        yield backend
+
+
+@pytest.fixture
+def relayed(connected, upstream):
+    connected.env |= {"ANTHROPIC_BASE_URL": upstream.url, "ANTHROPIC_CUSTOM_HEADERS": "X-Org: 7"}
+    connected.cvh("relay", "on", "main")
+    return connected
+
+
+@pytest.mark.parametrize("undo", [("relay", "off"), ("uninstall",)])
+def test_on_keeps_custom_headers_and_is_undone(service, connected, upstream, undo):
+    env = {"ANTHROPIC_BASE_URL": f"{upstream.url}/", "ANTHROPIC_CUSTOM_HEADERS": "X-Org: 7"}
+    connected.settings = connected.settings | {"env": env}
+    connected.settings_file.chmod(0o644)
+
+    for _ in range(2):
+        connected.cvh("relay", "on", "main")
+    assert connected.settings["env"] == {
+        "ANTHROPIC_BASE_URL": f"{service.gateway.url}/relay/main",
+        "ANTHROPIC_CUSTOM_HEADERS": f"X-Org: 7\nX-CVH-Token: {service.token}",
+    }
+    assert stat.S_IMODE(connected.settings_file.stat().st_mode) == 0o600
+
+    connected.cvh(*undo)
+    assert (connected.settings["env"], stat.S_IMODE(connected.settings_file.stat().st_mode)) == (env, 0o644)
+
+
+def test_headers_from_the_shell_are_carried_over_and_dropped_again(relayed):
+    assert relayed.settings["env"]["ANTHROPIC_CUSTOM_HEADERS"].startswith("X-Org: 7\n")
+
+    relayed.cvh("relay", "off")
+
+    assert "env" not in relayed.settings
+
+
+def test_another_backend_needs_confirmation(connected, upstream):
+    assert "your key would go there" in connected.run("relay", "on", "main").stderr
+    assert "It has: main" in connected.run("relay", "on", "other").stderr
+    assert "env" not in connected.settings
+
+    assert connected.json("relay", "on", "main", "--yes")["upstream"] == upstream.url
+
+
+def test_project_that_sets_its_own_backend_is_refused(connected, upstream):
+    connected.save(".claude/settings.json", json.dumps({"env": {"ANTHROPIC_BASE_URL": upstream.url}}))
+
+    assert "would override the relay" in connected.run("relay", "on", "main", "--yes").stderr
+
+
+def test_hook_describes_only_what_the_relay_will_not_see(relayed):
+    env, shot = relayed.settings["env"], exhibits.picture(relayed, "a.png")
+    unattached = exhibits.picture(relayed, "a.bmp", file_format="BMP")
+    failed = {"tool_name": "mcp__x__shot", "tool_response": [media_block(shot.data)]}
+
+    assert relayed.hook(events.prompt(relayed, "@a.png", shot), env=env) is None
+    assert relayed.hook(events.event(relayed, "PostToolBatch", tool_calls=[failed]), env=env) is None
+    assert shot.id in events.replacement(relayed.hook(events.read(relayed, shot), env=env))["file"]["content"]
+    assert unattached.id in events.context(relayed.hook(events.refused_read(relayed, unattached.path), env=env))
+
+
+def test_doctor_probes_the_upstream_itself_and_checks_the_relay(service, relayed, upstream):
+    report = relayed.json("doctor")
+
+    messages = {check["name"]: check["message"] for check in report["checks"] if check["status"] == "ok"}
+    assert "rejects images" in messages["backend"]
+    assert f"reaches {upstream.url}" in messages["relay"]
+    assert service.token not in str(upstream.received)
+
+
+def test_doctor_recommends_the_matching_upstream(connected, upstream):
+    assert "`cvh relay on main`" in connected.run("doctor", env={"ANTHROPIC_BASE_URL": upstream.url}).stdout
+
+
+def test_doctor_takes_the_token_out_after_a_provider_switch(relayed):
+    switched = relayed.settings
+    switched["env"]["ANTHROPIC_BASE_URL"] = "http://127.0.0.1:2"
+    relayed.settings = switched
+
+    assert relayed.checks("--no-probe", "--fix")["relay"] == "fixed"
+    assert relayed.settings["env"] == {"ANTHROPIC_BASE_URL": "http://127.0.0.1:2"}
+
+
+def test_new_token_reaches_the_relays_header(service, relayed):
+    token = service.gateway.token("dev")
+
+    relayed.cvh("login", "--token", token)
+
+    assert relayed.settings["env"]["ANTHROPIC_CUSTOM_HEADERS"] == f"X-Org: 7\nX-CVH-Token: {token}"
