@@ -1,0 +1,1 @@
+"""Timings of cvh, side by side with its peers. Run `python -m benchmarks --help`."""
