@@ -7,11 +7,11 @@ and none may be None. Only SQL is kept: every call reads the database.
 
 import inspect
 from collections.abc import Callable, Iterable, Sequence
-from functools import wraps
+from functools import cache, wraps
 from typing import Any, ParamSpec, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections
-from django.db.models import Model, QuerySet, Value
+from django.db.models import Field, Model, QuerySet, Value
 from django.db.models.query import ModelIterable, get_related_populators
 from django.db.models.sql import Query, UpdateQuery
 
@@ -30,6 +30,22 @@ def select(build: Callable[P, QuerySet[Any, R]]) -> Callable[P, list[R]]:
 def update(build: Callable[P, Update]) -> Callable[P, int]:
     """The decorated function returns how many rows it changed."""
     return _prepare(build, _Update)
+
+
+def insert(row: Model) -> None:
+    """Save a new row whose automatic primary key is not needed. No signal is sent."""
+    sql, fields = _insert_statement(type(row))
+    connection = connections[DEFAULT_DB_ALIAS]
+    with connection.cursor() as cursor:
+        cursor.execute(sql, [field.get_db_prep_save(field.pre_save(row, True), connection) for field in fields])
+
+
+@cache
+def _insert_statement(model: type[Model]) -> tuple[str, list["Field[Any, Any]"]]:
+    quote = connections[DEFAULT_DB_ALIAS].ops.quote_name
+    fields = [field for field in model._meta.fields if not field.primary_key]
+    columns, values = ", ".join(quote(field.column or "") for field in fields), ", ".join(["%s"] * len(fields))
+    return f"INSERT INTO {quote(model._meta.db_table)} ({columns}) VALUES ({values})", fields
 
 
 def _prepare(build: Callable[..., Any], kind: "type[_Select | _Update]") -> Callable[..., Any]:

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from accounts import prepared
 from accounts.database import writing
 from accounts.models import User
 from accounts.money import format_usd
@@ -80,7 +81,7 @@ def settle(held: Hold, reply: Reply, latency_ms: int) -> Attempt:
     )
     with writing():
         if Hold.objects.filter(pk=held.pk).delete()[0]:
-            attempt.save()
+            prepared.insert(attempt)
             if held.held_micros:
                 quota.settle_money(
                     held.user_id, held.team_id, held.day, held_micros=held.held_micros, spent_micros=attempt.cost_micros

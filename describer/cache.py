@@ -42,7 +42,7 @@ def submit(user: User, source: images.Source, options: Options, *, redo: bool = 
             return _submit_to_free_ocr(user, source, options)
     except (QuotaExceeded, TooLarge, UnsupportedFile, Unavailable):
         with writing():
-            Request.objects.create(**Request.by(user), outcome=Outcome.ERROR)
+            prepared.insert(Request(**Request.by(user), outcome=Outcome.ERROR))
         raise
 
 
@@ -111,13 +111,14 @@ def _reuse(user: User, description: Description) -> Result:
         images.touch(description.image_id)
         Description.objects.filter(pk=description.pk).update(last_used_at=now)
     quota.take_request(user)
-    Request.objects.create(
+    request = Request(
         **Request.by(user),
         outcome=Outcome.HIT if description.user_id == user.pk else Outcome.TEAMMATE_HIT,
         provider_name=description.provider_name,
         saved_micros=description.cost_micros,
         awaits=None if description.is_finished else description.pk,
     )
+    prepared.insert(request)
     return Result(description, cached=True)
 
 
@@ -136,7 +137,7 @@ def _enqueue(user: User, image: Image, recipe: Recipe, *, counted: bool) -> Desc
         counted_on=today if counted else None,
         deadline=timezone.now() + timedelta(seconds=settings.QUEUE_SECONDS),
     )
-    Request.objects.create(**Request.by(user), outcome=Outcome.MISS, awaits=description.pk)
+    prepared.insert(Request(**Request.by(user), outcome=Outcome.MISS, awaits=description.pk))
     return description
 
 

@@ -8,6 +8,7 @@ from wsgiref.types import StartResponse, WSGIApplication
 from django.conf import settings
 from django.core.handlers.exception import convert_exception_to_response
 from django.core.handlers.wsgi import WSGIHandler
+from django.http import HttpResponse
 from django.utils.module_loading import import_string
 
 API_PREFIXES = ("/api/v1/", "/relay/")
@@ -29,6 +30,11 @@ def application() -> WSGIApplication:
     pages = cache(WSGIHandler)  # Made for the first page, so that start-up does not wait for a scan of static files.
 
     def route(environ: dict[str, Any], start_response: StartResponse) -> Iterable[bytes]:
-        return (api if environ["PATH_INFO"].startswith(API_PREFIXES) else pages())(environ, start_response)
+        handler = api if environ["PATH_INFO"].startswith(API_PREFIXES) else pages()
+        response = handler(environ, start_response)
+        if not isinstance(response, HttpResponse):
+            return response
+        response.close()
+        return [response.content]  # Granian sends a list in one piece, and anything else as a stream of chunks.
 
     return route
