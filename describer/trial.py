@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from django.utils.text import Truncator
 
+from accounts.database import writing
 from accounts.models import User
 from accounts.money import format_usd
 from cvh_client import testcard
@@ -12,6 +13,8 @@ from describer import billing, images, media
 from describer.errors import GatewayError
 from describer.models import Provider
 from describer.worker import calls, health
+
+BLIND = "The model may have no vision, or the endpoint may drop images."
 
 
 @dataclass(frozen=True)
@@ -33,14 +36,13 @@ def run(provider: Provider, payer: User) -> Verdict:
         return Verdict(False, f"{provider} was not tested: calls under way hold the rest of your budget.")
 
     figures = f"in {billed.latency_ms:,} ms, for {format_usd(billed.cost_micros)}"
+    if not billed.reply.fault and card.was_read(billed.reply.text):
+        health.resume(provider)
+        return Verdict(True, f"{provider} works: it read the code {card.code} {figures}.")
+
+    with writing():  # It stays on the provider until that is saved or passes.
+        Provider.objects.filter(pk=provider.pk).update(last_error=billed.reply.detail or BLIND)
     if billed.reply.fault:
         return Verdict(False, f"{provider} failed {figures}. {billed.reply.detail}")
-    if not card.was_read(billed.reply.text):
-        answer = Truncator(billed.reply.text).chars(120)
-        return Verdict(
-            False,
-            f"{provider} answered {figures}, but did not read the picture: it shows {card.code}, and the model said "
-            f"“{answer}”. The model may have no vision, or the endpoint may drop images.",
-        )
-    health.resume(provider)
-    return Verdict(True, f"{provider} works: it read the code {card.code} {figures}.")
+    evidence = f"it shows {card.code}, and the answer was “{Truncator(billed.reply.text).chars(120)}”"
+    return Verdict(False, f"{provider} answered {figures}, but did not read the picture: {evidence}. {BLIND}")

@@ -81,7 +81,7 @@ class Page(ModelAdmin):  # type: ignore[misc]
         for offered in self.get_list_filter(request):
             names = (f"{offered}__exact", f"{offered}__id__exact", getattr(offered, "parameter_name", None))
             if lookup in names:
-                return True
+                return value.isprintable()
         return False
 
     def visible_row(self, request: HttpRequest, pk: object) -> Any:

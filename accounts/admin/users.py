@@ -14,10 +14,20 @@ from accounts.admin.cells import ago, badge, clock, two_lines
 from accounts.admin.page import Button, Page
 from accounts.database import writing
 from accounts.models import Token, User
+from accounts.models.people import Limits
+from accounts.money import format_usd
 from accounts.views import viewer
 
 QUIET_AFTER = timedelta(days=7)
 LIMITS = ["micros_per_month", "images_per_day", "requests_per_minute"]
+
+
+@admin.display(description="USD per month")
+def budget(owner: Limits) -> str:
+    return "-" if owner.micros_per_month is None else format_usd(owner.micros_per_month)
+
+
+READ_ONLY_LIMITS = [budget, *LIMITS[1:]]  # Django would show a money field that is read-only in micro-dollars.
 
 
 class UserForm(forms.ModelForm):  # type: ignore[type-arg]
@@ -38,12 +48,6 @@ class Users(Page):
 
     form = UserForm
     search_fields = ["username", "email"]
-    add_fieldsets = [(None, {"fields": ["username", "email", "team", "role"]})]
-    fieldsets = [
-        (None, {"fields": ["username", "email", "team", "is_active"]}),
-        ("Rights", {"fields": ["role", "sees_content"]}),
-        ("Limits", {"fields": LIMITS, "description": "Empty for the team's limit on each member."}),
-    ]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
         me = viewer(request)
@@ -66,13 +70,20 @@ class Users(Page):
         return viewer(request).is_superuser and obj != request.user
 
     def get_fieldsets(self, request: HttpRequest, obj: User | None = None) -> Any:
-        if obj is None and not viewer(request).is_superuser:
-            return [(None, {"fields": ["username", "email"]})]
-        return super().get_fieldsets(request, obj)
+        if obj is None:
+            return [
+                (None, {"fields": ["username", "email", *(["team", "role"] if viewer(request).is_superuser else [])]})
+            ]
+        limits = LIMITS if self.has_change_permission(request, obj) else READ_ONLY_LIMITS
+        return [
+            (None, {"fields": ["username", "email", "team", "is_active"]}),
+            ("Rights", {"fields": ["role", "sees_content"]}),
+            ("Limits", {"fields": limits, "description": "Empty for the team's limit on each member."}),
+        ]
 
-    def get_readonly_fields(self, request: HttpRequest, obj: User | None = None) -> list[str]:
+    def get_readonly_fields(self, request: HttpRequest, obj: User | None = None) -> list[Any]:
         if not viewer(request).is_superuser:
-            return ["team", "role", "sees_content"]
+            return ["team", "role", "sees_content", budget]
         return ["role", "is_active"] if obj == request.user else []  # So that there is always an admin.
 
     def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:

@@ -90,6 +90,9 @@ class User(Limits, AbstractBaseUser):
     class Meta:
         ordering = ["username"]
 
+    def __str__(self) -> str:
+        return self.username
+
     @property
     def is_superuser(self) -> bool:
         return self.role == Role.ADMIN

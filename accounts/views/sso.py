@@ -75,7 +75,7 @@ def _failed(request: HttpRequest, error: Exception | None) -> HttpResponse:
     logger.warning("single sign-on failed", exc_info=error)
     if isinstance(error, RequestException):
         return notice(request, "Single sign-on failed", "The gateway could not reach the identity provider.", 502)
-    text = "It was cancelled, took too long or was refused. If it keeps failing, ask an admin to check the client's set-up."
+    text = "It was cancelled, took too long or was refused. If it keeps failing, ask an admin to check the set-up."
     return notice(request, "Single sign-on failed", text, status=401)
 
 

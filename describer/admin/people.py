@@ -11,7 +11,7 @@ from django.utils import timezone
 from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
 
 from accounts.admin.page import Page
-from accounts.admin.users import LIMITS, Users
+from accounts.admin.users import LIMITS, READ_ONLY_LIMITS, Users
 from accounts.models import Team, User
 from accounts.views import viewer
 from describer import quota
@@ -86,19 +86,23 @@ class Teams(WithSpend):
         return True
 
     def get_fieldsets(self, request: HttpRequest, obj: Team | None = None) -> Any:
+        is_admin = viewer(request).is_superuser
+        limits = [*(LIMITS if is_admin else READ_ONLY_LIMITS), "ocr_at_limit"]
         whole = "On the sum of what its members use. Empty for no limit."
         each = "For each member who has no limit of their own. Empty for no limit."
         return [
             (None, {"fields": ["name"]}),
-            ("The team's limits", {"fields": [*LIMITS, "ocr_at_limit"], "description": whole}),
+            ("The team's limits", {"fields": limits, "description": whole}),
             ("Each member's limits", {"fields": MEMBER_LIMITS, "description": each}),
             ("Retention", {"fields": ["retention_days", "keep_images"]}),
-            *([("Providers", {"fields": ["all_providers", "providers"]})] if viewer(request).is_superuser else []),
+            *([("Providers", {"fields": ["all_providers", "providers"]})] if is_admin else []),
         ]
 
-    def get_readonly_fields(self, request: HttpRequest, obj: Team | None = None) -> list[str]:
+    def get_readonly_fields(self, request: HttpRequest, obj: Team | None = None) -> list[Any]:
         return (
-            [] if viewer(request).is_superuser else ["name", *LIMITS, "ocr_at_limit", "retention_days", "keep_images"]
+            []
+            if viewer(request).is_superuser
+            else ["name", *READ_ONLY_LIMITS, "ocr_at_limit", "retention_days", "keep_images"]
         )
 
     def save_related(self, request: HttpRequest, form: TeamForm, *args: Any, **kwargs: Any) -> None:

@@ -31,7 +31,7 @@ def health_of(provider: Provider) -> str:
         return badge("Off")
     if provider.failures:
         return badge("Paused", "bad") if provider.is_paused else badge("Failed lately", "warn")
-    return badge("Ready", "good")
+    return badge("Failed its test", "bad") if provider.last_error else badge("Ready", "good")
 
 
 class Providers(Page):

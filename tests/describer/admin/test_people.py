@@ -18,12 +18,13 @@ def issue(browser, user, **fields):
     return browser.post("/admin/tokens/add/", {"user": user.pk, "name": "ci", **fields})
 
 
-def test_limits_are_typed_and_shown_in_dollars(admin):
-    dev = person("dev")
+def test_limits_are_typed_and_shown_in_dollars(admin, manager):
+    dev = person("dev", "manager")
     resubmit(admin, f"/admin/users/{dev.pk}/change/", micros_per_month="12.5")
 
     assert User.objects.get(pk=dev.pk).micros_per_month == 12_500_000
     assert "of $12.50" in admin.get("/admin/users/").text
+    assert ">$12.50<" in manager.get(f"/admin/users/{dev.pk}/change/").text
 
 
 def test_a_hook_gone_quiet_stands_out(admin):
@@ -78,6 +79,8 @@ def test_a_manager_sets_member_defaults_and_nothing_else_of_the_team(admin, mana
     team.refresh_from_db()
     assert (team.member_images_per_day, team.micros_per_month, team.all_providers) == (9, 5_000_000, False)
     assert list(team.providers.all()) == [ocr]
+    assert ">$5.00<" in manager.get(url).text
+    assert "Teams: added core" in admin.get("/admin/audit-log/").text
 
 
 def test_a_token_is_shown_once_and_works_until_revoked(admin):

@@ -107,6 +107,7 @@ def test_an_endpoint_that_drops_images_fails_and_is_billed(admin, row, fake_prov
 
     assert "did not read the picture" in page
     assert "for $0.002" in page
+    assert "Failed its test" in page
     assert "&lt;b&gt;no" in page
     assert list(Attempt.objects.values_list("user_name", "cost_micros")) == [("root", 2000)]
 
