@@ -93,7 +93,7 @@ def strips(image: Image.Image, tallest: int) -> Iterator[tuple[int, Image.Image]
 
 
 def inked_box(image: Image.Image) -> Box | None:
-    """The box around all ink, with a pixel of background on each side."""
+    """The box around all ink, with a little background on each side."""
     if box := ink(image).getbbox():
         left, top, right, bottom = box
         return max(left - 2, 0), max(top - 2, 0), right, min(bottom + 2, image.height)

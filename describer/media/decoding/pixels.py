@@ -31,7 +31,8 @@ def is_opaque(image: Image.Image) -> bool:
 
 
 def is_blank(image: Image.Image) -> bool:
-    return all(high - low <= _BLANK_RANGE for low, high in ImageStat.Stat(image).extrema)
+    looks = _sample(image), image  # The sample settles most cases for a tenth of the time.
+    return all(high - low <= _BLANK_RANGE for look in looks for low, high in ImageStat.Stat(look).extrema)
 
 
 def is_drawn(image: Image.Image) -> bool:

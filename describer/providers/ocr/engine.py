@@ -1,6 +1,7 @@
 """Finds and reads the lines of a picture with RapidOCR. Only OCR subprocesses import it."""
 
 import io
+import math
 import os
 import re
 import statistics
@@ -17,14 +18,16 @@ from describer.providers.ocr import lines
 from describer.providers.ocr.lines import Corners
 
 _DETECTED_TEXT_HEIGHT = 12  # Larger text is shrunk to this to be found, then read at full size.
-_PHOTO_EDGE = 1600
+_DETECTED_PIXELS = 2_000_000  # But never to less than this, or small print among large text would be missed.
 _STRIP_PIXELS = 800_000  # The detector needs about 250 bytes for each.
 _MARGIN = 16
 _STRIDE = 32
 _MIN_SCORE = 0.6
 _SURE_SCORE = 0.8
 # The model merges a run of underscores as it does any repeated mark, and so breaks names such as __init__.
-_DUNDER = re.compile(r"\b(?=__|_[a-z]+__)_{1,3}([a-z]{2,})_{1,3}\b")
+_SPECIAL_NAMES = {name.strip("_") for kind in (type, int, dict) for name in dir(kind) if name.startswith("__")}
+_SPECIAL_NAMES |= {"main", "file", "enter", "exit", "next", "getattr", "future", "pycache"}
+_DUNDER = re.compile(rf"\b(?=__|_[a-z_]+__)_{{1,3}}({'|'.join(sorted(_SPECIAL_NAMES))})_{{1,3}}\b")
 _STRAY = re.compile(r"\d+|[]{}()[]+[;,]?")  # Anything else on its own is more likely an icon.
 
 
@@ -43,8 +46,10 @@ def read(data: bytes) -> str:
 
 def _find(image: Image.Image) -> Iterator[Corners]:
     """Detect in strips with their empty margins trimmed, since time and memory grow with the area."""
-    text_height = cuts.text_height(image) if pixels.is_drawn(image) else None
-    scale = min(_DETECTED_TEXT_HEIGHT / text_height if text_height else _PHOTO_EDGE / max(image.size), 1)
+    scale = min(math.sqrt(_DETECTED_PIXELS / (image.width * image.height)), 1)
+    if scale < 1 and pixels.is_drawn(image):
+        text_height = cuts.text_height(image) or _DETECTED_TEXT_HEIGHT
+        scale = min(max(_DETECTED_TEXT_HEIGHT / text_height, scale), 1)
     for top, strip in cuts.strips(image, int(_STRIP_PIXELS / image.width / scale**2)):
         if inked := cuts.inked_box(strip):
             found = _engine()(_padded(pixels.scaled(strip.crop(inked), scale)), use_det=True, use_rec=False)

@@ -51,6 +51,12 @@ def test_a_scan_is_read_whichever_way_up_it_lies(degrees):
     assert read(saved(scan, "JPEG")).split() == truth.split()
 
 
+def test_small_print_under_large_text_is_read():
+    slide = drawing("Quarterly results\nRevenue is up\nCosts are down", (1280, 720), font_size=110)
+    slide.paste(drawing("Source: internal ledger", (300, 60), font_size=13), (0, 640))
+    assert read(saved(slide)).endswith("Source: internal ledger")
+
+
 def test_a_scanned_pdf_is_read():
     assert read(scanned_pdf(2)) == "Scanned page 1\nScanned page 2"
 
