@@ -36,7 +36,8 @@ def find(secret: str) -> PasswordLink | None:
 def use(link: PasswordLink, password: str) -> bool:
     """Set the password. Of two callers with the same link, only the first succeeds."""
     link.user.set_password(password)
+    link.user.linked_by_manager |= link.issued_by != link.user and not link.issued_by.is_superuser
     with writing():
         if is_first := bool(PasswordLink.objects.filter(pk=link.pk).delete()[0]):
-            link.user.save(update_fields=["password"])
+            link.user.save(update_fields=["password", "linked_by_manager"])
     return is_first

@@ -97,7 +97,10 @@ class Users(Page):
         if {"email", "is_active"} & set(form.changed_data):
             obj.password_links.all().delete()
         if {"team", "role", "sees_content"} & set(form.changed_data):
-            _revoke_what_others_may_not_hold(obj)
+            if obj.linked_by_manager:
+                text = f"A manager could have used {obj}'s link, so their password and tokens have ended."
+                self.message_user(request, f"{text} Send them a reset link from their page.", "warning")
+            _end_what_a_manager_may_hold(obj)
 
     def response_add(self, request: HttpRequest, obj: User, post_url_continue: str | None = None) -> HttpResponse:
         return self.link(request, obj)
@@ -139,8 +142,12 @@ class Users(Page):
         return badge(f"Quiet: {ago(user.contact_at)}", "warn") if is_quiet else ago(user.contact_at)
 
 
-def _revoke_what_others_may_not_hold(user: User) -> None:
-    """Whoever issued a token has seen it, and must not gain by its user's promotion or move."""
+def _end_what_a_manager_may_hold(user: User) -> None:
+    """A manager must not gain by a user's promotion or move. With a link, they could have signed in and made tokens."""
     for token in user.tokens.filter(revoked_at=None).select_related("issued_by"):
-        if token.issued_by and not token.issued_by.may_act_as(user):
+        if user.linked_by_manager or (token.issued_by and not token.issued_by.may_act_as(user)):
             token.revoke()
+    if user.linked_by_manager:
+        user.linked_by_manager = False
+        user.set_unusable_password()
+        user.save()

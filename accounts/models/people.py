@@ -80,6 +80,7 @@ class User(Limits, AbstractBaseUser):
         help_text="In the admin: a team manager their team's, an admin everyone's.",
     )
     created_at = models.DateTimeField(auto_now_add=True)
+    linked_by_manager = models.BooleanField("used a manager's link", default=False, db_default=False, editable=False)
     sso_subject = models.CharField("single sign-on identity", max_length=800, blank=True, editable=False)
 
     objects: ClassVar[UserManager] = UserManager()

@@ -7,7 +7,7 @@ from django.utils import timezone
 from accounts.models import Team, Token, User
 from describer.models import Attempt, Image, Provider
 from tests.describer.admin.world import add_activity
-from tests.support.people import form_errors, person, resubmit, shown_secret, signed_in
+from tests.support.people import PASSWORD, form_errors, person, resubmit, shown_secret, signed_in
 
 
 def works(token):
@@ -122,6 +122,20 @@ def test_what_a_manager_has_seen_stops_working_when_its_user_is_promoted(admin, 
     assert not works(token)
     assert Client().get(link).status_code == 404
     assert works(own)
+
+
+@pytest.mark.parametrize("by_manager", [True, False])
+def test_a_manager_who_used_a_link_themselves_is_out_once_its_user_is_promoted(admin, manager, by_manager):
+    dev, browser = person("dev"), Client()
+    link = shown_secret((manager if by_manager else admin).post(f"/admin/users/{dev.pk}/do/link/"))
+    browser.post(link, {"new_password1": PASSWORD, "new_password2": PASSWORD})
+    token = shown_secret(browser.post("/", {"name": "kept"}))
+
+    resubmit(admin, f"/admin/users/{dev.pk}/change/", role="admin")
+
+    still_in = [works(token), browser.get("/").status_code == 200, Client().login(username="dev", password=PASSWORD)]
+    assert still_in == [not by_manager] * 3
+    assert ("Send them a reset link" in admin.get("/admin/users/").text) is by_manager
 
 
 def test_a_demotion_takes_effect_at_once(db):
