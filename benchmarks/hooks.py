@@ -7,6 +7,7 @@ import statistics
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -134,7 +135,7 @@ def inside_claude_code(bench: Bench) -> None:
                 developer.install(bench.gateway.url, bench.caller.token, "--no-probe", *options)
             files = [developer.save(f"{number}.py", f"x = {number}\n") for number in range(bench.rounds)]
             assert claude.ask("Go", *([call("Read", file_path=str(file))] for file in files))
-        gaps_ms[name] += [(later - earlier) * 1000 for earlier, later in zip(moments[3:], moments[4:], strict=False)]
+        gaps_ms[name] += [(later - earlier) * 1000 for earlier, later in pairwise(moments[3:])]
     heading("Hook", "A tool call, median ms", "Added")
     for name, gaps in gaps_ms.items():
         row(

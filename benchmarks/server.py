@@ -23,7 +23,7 @@ CONNECTIONS = 16
 
 
 def poster(client: httpx.Client, path: str, body: object) -> Callable[[], float]:
-    """Posts on one kept connection, with little work on our side. Each call gives the ms to the first byte of the body."""
+    """Posts on one kept connection, at little cost to this process. Each call gives the ms to the first byte."""
     connection = HTTPConnection(client.base_url.host, client.base_url.port)
     headers = {name: client.headers[name] for name in ("Authorization", "X-CVH-Token") if name in client.headers}
     data = json.dumps(body).encode()
@@ -102,16 +102,16 @@ def relay(bench: Bench) -> None:
             (bench.caller, "/relay/glm/v1/messages", [bench.gateway.web]),
             (litellm.client, "/v1/messages", [litellm.process]),
         ]
-        firsts = [[] for _ in routes]
-        _, ours, theirs = contenders = [
-            Contender(lambda _, post=poster(client, path, body), to=first: to.append(post()) or True, servers)
-            for (client, path, servers), first in zip(routes, firsts, strict=True)
-        ]
-        race(bench.rounds, *contenders)
-        for contender, first in zip(contenders, firsts, strict=True):
-            contender.samples_ms = [ms - statistics.median(firsts[0]) for ms in first[-bench.rounds :]]
+        direct, ours, theirs = [_to_first_byte(poster(client, path, body), servers) for client, path, servers in routes]
+        race(bench.rounds, direct, ours, theirs)
+        for contender in (ours, theirs):
+            contender.samples_ms = [ms - direct.median_ms for ms in contender.samples_ms]
         row(name, ours, theirs, *verdict(ours.median_ms, theirs.median_ms, target))
         upstream.received.clear()
+
+
+def _to_first_byte(post: Callable[[], float], servers: list[Popen]) -> Contender:
+    return Contender(lambda _: post(), servers, times_itself=True)
 
 
 def start_and_memory(bench: Bench) -> None:

@@ -19,6 +19,8 @@ class Contender:
     """Takes the round's number, and returns something true if it did its job."""
     servers: Sequence[Popen] = ()
     """Their CPU time counts, as does that of any command that `run` waits for."""
+    times_itself: bool = False
+    """Whether `run` returns the milliseconds to record."""
     samples_ms: list[float] = field(default_factory=list)
     cpu_ms: float = 0
 
@@ -37,9 +39,11 @@ def race(rounds: int, *contenders: Contender, warm_up: int = WARM_UP_ROUNDS) -> 
             before = [cpu_seconds(contender.servers) for contender in contenders]
         for contender in contenders:
             commands, started = _cpu_of_ended_commands(), time.perf_counter()
-            assert contender.run(number), "a contender did not do its job"
+            result = contender.run(number)
+            elapsed_ms = (time.perf_counter() - started) * 1000
+            assert result, "a contender did not do its job"
             if number >= warm_up:
-                contender.samples_ms.append((time.perf_counter() - started) * 1000)
+                contender.samples_ms.append(result if contender.times_itself else elapsed_ms)
                 contender.cpu_ms += (_cpu_of_ended_commands() - commands) * 1000 / rounds
     for contender, earlier in zip(contenders, before, strict=True):
         contender.cpu_ms += (cpu_seconds(contender.servers) - earlier) * 1000 / rounds

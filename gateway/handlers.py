@@ -32,7 +32,7 @@ def application() -> WSGIApplication:
     def route(environ: dict[str, Any], start_response: StartResponse) -> Iterable[bytes]:
         handler = api if environ["PATH_INFO"].startswith(API_PREFIXES) else pages()
         response = handler(environ, start_response)
-        if not isinstance(response, HttpResponse):
+        if not isinstance(response, HttpResponse) or response.status_code >= 400:  # See `lingering`.
             return response
         response.close()
         return [response.content]  # Granian sends a list in one piece, and anything else as a stream of chunks.
