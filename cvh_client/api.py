@@ -65,7 +65,7 @@ class Gateway:
         self._call("DELETE", f"images/{quote(image_id, safe='')}")
 
     def me(self) -> Json:
-        return self._json(self._call("GET", "me"), "user", "team", "version", "limits")
+        return self._json(self._call("GET", "me"), "user", "team", "version", "limits", "max_file_bytes")
 
     def usage(self, **query: str | None) -> Json:
         return self._json(self._call("GET", "usage", params=query), "results")
@@ -93,9 +93,9 @@ class Gateway:
                 return description
             pause = response.headers.get("Retry-After", "")
             pause_seconds = int(pause) if pause.isdecimal() else 1
-            if _seconds_left(deadline) < pause_seconds + 0.2:
-                advice = f"The gateway goes on with it: `cvh describe {description.image_id}` gets it later."
-                raise CvhError("pending", f"The description is not ready yet. {advice}", _request_id(response))
+            if _seconds_left(deadline) < pause_seconds + 0.5:
+                message = f"{description.image_id} is not ready yet. The gateway goes on with it, so ask again later."
+                raise CvhError("pending", message, _request_id(response))
             time.sleep(pause_seconds)
             path, wait = f"descriptions/{quote(description.id, safe='')}", {"wait": _wait_seconds(deadline)}
             response = self._call("GET", path, _seconds_left(deadline), params=wait)
@@ -153,9 +153,10 @@ def _seconds_left(deadline: float) -> float:
     return max(deadline - time.monotonic(), 0.05)
 
 
-def _wait_seconds(deadline: float) -> int:
+def _wait_seconds(deadline: float) -> float:
     """Ask the gateway to answer a little early, so that "pending" arrives before we hang up."""
-    return max(int(_seconds_left(deadline) - 0.5), 0)
+    left = _seconds_left(deadline)
+    return round(left - min(left / 5, 1), 2)
 
 
 def _request_id(response: "Response") -> str:

@@ -12,14 +12,22 @@ _IMAGE_MARKS = (
     b"JVBERi",
 )
 MENTION_OPENERS = "\u3000\u3001\u3002\uff01\uff1f"  # Besides white space, CJK punctuation may come before an @.
-_PROMPT_MARKS = (
-    b'"attachments"',
-    b"[Image #",
-    *(f"{before}@".encode() for before in (" ", '"', r"\n", r"\r", r"\t", *MENTION_OPENERS)),
-)
+_MENTION_STARTS = [f"{before}@".encode() for before in (" ", '"', r"\n", r"\r", r"\t", *MENTION_OPENERS)]
+IMAGE_SUFFIXES = ("png", "jpg", "jpeg", "gif", "webp", "bmp", "tif", "tiff", "heic", "heif", "avif")
 
 
 def may_hold_image(payload: bytes) -> bool:
     if any(mark in payload for mark in _IMAGE_MARKS):
         return True
-    return b"UserPromptSubmit" in payload and any(mark in payload for mark in _PROMPT_MARKS)
+    if b"UserPromptSubmit" not in payload:
+        return False
+    return b'"attachments"' in payload or b"[Image #" in payload or _may_mention_image(payload)
+
+
+def _may_mention_image(payload: bytes) -> bool:
+    """Most mentions name source files, and their suffix says so."""
+    mentions = [rest for start in _MENTION_STARTS for rest in payload.split(start)[1:]]
+    if mentions and any(f".{suffix}".encode() in payload.lower() for suffix in (*IMAGE_SUFFIXES, "ipynb")):
+        return True
+    names = (rest.replace(b'"', b" ").replace(b"\\", b" ").partition(b" ")[0] for rest in mentions)
+    return any(b"." not in name.rpartition(b"/")[2].rstrip(b".") for name in names)

@@ -14,6 +14,7 @@ if sys.flags.no_site:
 
 import requests
 from requests.adapters import HTTPAdapter
+from requests.exceptions import InvalidProxyURL, InvalidSchema, ProxyError, SSLError
 from requests.utils import get_environ_proxies, select_proxy
 
 from cvh_client import __version__
@@ -60,10 +61,10 @@ class Host:
 
     def _explain(self, error: Exception) -> CvhError:
         # The library's own messages are not shown, since they can quote a header or a proxy's password.
-        if isinstance(error, requests.exceptions.ProxyError | requests.exceptions.InvalidProxyURL):
+        if isinstance(error, ProxyError | InvalidProxyURL | InvalidSchema):  # The last is for a SOCKS proxy.
             proxy = (select_proxy(self.url, self._proxies) or "").rpartition("@")[2]
             return CvhError("proxy", f"The proxy {proxy} did not reach {self.url}. Check HTTPS_PROXY and NO_PROXY.")
-        if isinstance(error, requests.exceptions.SSLError):
+        if isinstance(error, SSLError):
             reason = getattr(_caused_by(error, ssl.SSLError), "verify_message", "the handshake failed")
             advice = "For a private CA, pass --ca-bundle FILE to `cvh install`, or set NODE_EXTRA_CA_CERTS."
             return CvhError("tls", f"TLS to {self.url} failed: {reason}. {advice}")

@@ -15,7 +15,7 @@ _INVISIBLE = "\u00ad\u200b-\u200f\u2060\ufeff"
 _RESERVED_NAMES = "|".join(
     f"[{_INVISIBLE}]*".join(name) for name in ("image_vision", "tool_image_vision", "system-reminder")
 )
-_RESERVED_TAG = re.compile(rf"<(?=[\s/{_INVISIBLE}]*(?:{_RESERVED_NAMES}))", re.IGNORECASE)
+_RESERVED_TAG = rf"(?i)<(?=[\s/{_INVISIBLE}]*(?:{_RESERVED_NAMES}))"  # Slow to compile, and seldom needed.
 _UNSAFE_IN_ATTRIBUTE = re.compile(r"[^\w.:-]")
 
 
@@ -30,7 +30,7 @@ def not_described(image_id: str | None, tool: str | None = None) -> str:
 
 
 def defuse(text: str) -> str:
-    return _RESERVED_TAG.sub("&lt;", text)
+    return re.sub(_RESERVED_TAG, "&lt;", text) if "<" in text else text
 
 
 def _fence(body: str, image_id: str | None, tool: str | None) -> str:

@@ -9,7 +9,7 @@ _MANAGED_FOLDERS = {"darwin": "/Library/Application Support/ClaudeCode", "win32"
 
 def home() -> Path:
     chosen = os.environ.get("CVH_CLAUDE_HOME") or os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude"
-    return Path(chosen).expanduser().absolute()
+    return Path(os.path.abspath(os.path.expanduser(chosen)))
 
 
 def own_folder() -> Path:
@@ -19,7 +19,7 @@ def own_folder() -> Path:
 def state_file() -> Path:
     """Return the `.claude.json` that lists MCP servers and trusted projects."""
     config_dir = os.environ.get("CLAUDE_CONFIG_DIR")
-    is_inside = config_dir and Path(config_dir).expanduser().absolute() == home()
+    is_inside = config_dir and os.path.abspath(os.path.expanduser(config_dir)) == str(home())
     return (home() if is_inside else home().parent) / ".claude.json"
 
 

@@ -18,7 +18,7 @@ from cvh_client.hooks.texts import Outcome
 from cvh_client.jsonfile import Json, text_at
 
 _FINDERS = {"UserPromptSubmit": prompts.find, "PostToolUse": results.find, "PostToolBatch": batches.find}
-_RELAY_ADVICE = "This backend cannot handle an image in a prompt, and a hook cannot remove one. See `cvh relay on`."
+_RELAY_ADVICE = "This backend needs the image taken out, and a hook cannot do that here. See `cvh relay on`."
 _MAX_LOG_BYTES = 2**20
 
 
@@ -110,7 +110,7 @@ def _messages(event: Event, outcomes: list[Outcome], backend: backends.Backend) 
     """Return what the person is told, which the model never reads."""
     errors = {outcome.error.message: outcome.error for outcome in outcomes if outcome.error}
     messages = [f"cvh could not describe an image: {error}" for error in errors.values()]
-    is_stuck = event.name == "UserPromptSubmit" and any(outcome.found.is_in_request for outcome in outcomes)
+    is_stuck = event.name != "PostToolUse" and any(outcome.found.is_in_request for outcome in outcomes)
     if is_stuck and (known := modes.verdicts(backend)) and all(verdict.needs_relay for verdict in known.values()):
         messages.append(f"cvh: {_RELAY_ADVICE}")
     return messages

@@ -11,7 +11,7 @@ from cvh_client import jsonfile, media
 from cvh_client.claude import paths
 from cvh_client.claude.permissions import ReadRules
 from cvh_client.errors import CvhError
-from cvh_client.glance import MENTION_OPENERS
+from cvh_client.glance import IMAGE_SUFFIXES, MENTION_OPENERS
 from cvh_client.hooks.event import Event, Findings, Found
 from cvh_client.jsonfile import dig, list_at, text_at
 
@@ -19,7 +19,7 @@ _MARKER = re.compile(r"\[Image #(\d{1,9})\]")
 _MENTION_START = re.compile(rf"(?<![^\s{MENTION_OPENERS}])@")
 # As in Claude Code, a bare name ends at its last ASCII letter or digit, and may have a #L1 after it.
 _ATTACHED_NAME = re.compile(r'"([^"\n#]+)[^"\n]*"|([^\s#]*[A-Za-z0-9_])')
-_NAME_WITH_SPACES = re.compile(r"[^\n@]+?\.(?:png|jpe?g|gif|webp|bmp|tiff?|hei[cf]|avif)\b", re.IGNORECASE | re.ASCII)
+_NAME_WITH_SPACES = re.compile(rf"[^\n@]+?\.(?:{'|'.join(IMAGE_SUFFIXES)})\b", re.IGNORECASE | re.ASCII)
 _ATTACHED_FORMATS = ("png", "jpeg", "gif", "webp")
 _MAX_PATH_LENGTH = 1024
 

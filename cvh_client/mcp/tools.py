@@ -13,10 +13,7 @@ from cvh_client.mcp import catalog
 from cvh_client.mcp.locate import locate
 
 _PART_LENGTH = 20_000
-_ADVICE = {
-    "pending": "The description is not ready yet. Call again with the same arguments.",
-    "image_unknown": "The gateway does not hold this image. If you know its file, call vision_describe_image.",
-}
+_UNKNOWN_IMAGE = "The gateway does not hold this image. If you know its file, call vision_describe_image."
 
 
 def call(name: str, arguments: Json) -> tuple[str, bool]:
@@ -26,7 +23,7 @@ def call(name: str, arguments: Json) -> tuple[str, bool]:
     try:
         return _describe(name, arguments), False
     except CvhError as error:
-        return render.defuse(_ADVICE.get(error.code, error.message)), True
+        return _UNKNOWN_IMAGE if error.code == "image_unknown" else render.defuse(error.message), True
 
 
 def _hook_payload(arguments: Json) -> Json:

@@ -37,7 +37,7 @@ def found(payload):
         ("a b.png", "see @a b.png now"),
         ("a b.png", r"see @a\ b.png now"),
         ("图.png", "看。@图.png的内容"),
-        ("no-extension", "see @no-extension"),
+        ("no-extension", "see @no-extension."),
     ],
 )
 def test_mention(developer, name, text):

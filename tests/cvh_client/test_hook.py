@@ -14,7 +14,7 @@ from tests.support.messages import media_block
 
 def test_event_with_no_image_imports_next_to_nothing(connected):
     entry = connected.settings["hooks"]["UserPromptSubmit"][0]["hooks"][0]
-    payload = json.dumps(events.prompt(connected, "Mail dev@example.com about the image"))
+    payload = json.dumps(events.prompt(connected, "Mail dev@example.com about @src/app.py"))
 
     result = connected.execute([entry["command"], "-X", "importtime", *entry["args"]], stdin=payload)
 

@@ -53,6 +53,7 @@ def test_mention_pdf_and_tool_image_are_described_once(service, claude, develope
 
 def test_broken_conversation_comes_back_with_continue(claude, developer, upstream):
     shot = exhibits.picture(developer, "shot.png")
+    developer.env["ANTHROPIC_BASE_URL"] = upstream.url  # The relay must win over the shell's variable too.
     developer.cvh("disable")
     assert not claude.ask("See @shot.png")
     assert not claude.ask("Hello?", options=["--continue"])

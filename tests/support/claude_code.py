@@ -15,6 +15,7 @@ from tests.support.processes import wait_for
 
 BINARY = needs.TOOLS / "claude-code" / "node_modules" / ".bin" / "claude"
 LAST_WORDS = "ALL-DONE"
+PROMPT_SIGN = "\u276f"
 
 
 def media_blocks(node):
@@ -118,7 +119,7 @@ class ClaudeCode:
             "new", "-d", *size, "-c", self.developer.project, "env", "-i", *environment, *self._command(steps)
         )
         try:
-            terminal.wait_for("\u276f")
+            terminal.wait_for(PROMPT_SIGN)
             time.sleep(1)  # The prompt is drawn a moment before it takes input.
             if "esc to decline" in terminal.screen:  # A one-time offer to switch to auto mode.
                 terminal.tmux("send-keys", "Escape")
@@ -175,8 +176,15 @@ class Terminal:
 
     def submit(self, text):
         self.tmux("send-keys", "-l", text)
-        time.sleep(0.5)  # An Enter that follows at once is taken as part of a paste.
-        self.tmux("send-keys", "Enter")
+        self.wait_for(text)
+        wait_for(lambda: self._press_enter_on(text))
+
+    def _press_enter_on(self, text):
+        """Tell whether the text has left the input box. An Enter that comes too soon is taken as part of a paste."""
+        time.sleep(0.5)
+        if is_unsent := text in self.screen.rpartition(PROMPT_SIGN)[2]:
+            self.tmux("send-keys", "Enter")
+        return not is_unsent
 
     def close(self):
         """Let Claude Code exit by itself, since after a hang-up it keeps writing to HOME for a while."""
