@@ -93,7 +93,7 @@ def _line(values: object) -> bytes:
 def _rows(stream: IO[bytes], fields: list["models.Field[Any, Any]"]) -> Iterator[list[Any]]:
     database = connections[DEFAULT_DB_ALIAS]  # `connection` is a proxy, too slow to go through for every value.
     while line := stream.readline():
-        row = []
+        row: list[Any] = []
         for field, value in zip(fields, json.loads(line), strict=True):
             if value is None and field.null:
                 row.append(None)

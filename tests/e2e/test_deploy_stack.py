@@ -117,7 +117,8 @@ class Stack:
         for secret in service.get("secrets", []):
             mounts[secret["target"]] = str(root / secret["source"])
             text = Path(self.config["secrets"][secret["source"]]["file"]).read_text()
-            (root / secret["source"]).write_text(self._on_loopback(text))
+            if not (mounted := root / secret["source"]).exists():  # A running process may be reading it.
+                mounted.write_text(self._on_loopback(text))
 
         env = {
             key: mounts.get(value, self._on_loopback(value)) for key, value in service.get("environment", {}).items()
