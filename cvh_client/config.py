@@ -27,7 +27,7 @@ class Config:
     ca_bundle: str = ""
     debug: bool = False
     mcp: bool = True
-    hook_files: list[str] = field(default_factory=list)  # Where the hooks belong, should another tool remove them.
+    projects: list[str] = field(default_factory=list)  # The folders that have the hooks, unless all do.
     model_modes: dict[str, dict[str, str]] = field(default_factory=dict)  # By backend, then by model.
 
     @property

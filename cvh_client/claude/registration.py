@@ -62,12 +62,20 @@ class Plan:
         return groups if self.is_old_release else {**groups, "PostToolBatch": {"hooks": [tool_hook]}}
 
 
-def prepare(plan: Plan, hook_files: list[Path]) -> list[Edit]:
+def hook_files(projects: list[str]) -> list[Path]:
+    """Return the settings files that are to hold the hooks for these projects, or for all if none is named."""
+    if not projects:
+        return [paths.user_settings()]
+    # The hooks name paths of this machine, so they go in the file that is not shared with the team.
+    return [paths.local_settings(folder) for folder in map(Path, projects) if folder.is_dir()]
+
+
+def prepare(plan: Plan, files: list[Path]) -> list[Edit]:
     """Work out the edits that leave the plan's hooks in just these files. Nothing is written until they are saved."""
     edits = [_server_edit(plan.server)]
-    for file in dict.fromkeys([*hook_files, *files_with_hooks()]):
+    for file in dict.fromkeys([*files, *files_with_hooks()]):
         edit = Edit(file)
-        wanted = plan.groups if file in hook_files else {}
+        wanted = plan.groups if file in files else {}
         if _own_groups(edit.content) != {event: [group] for event, group in wanted.items()}:
             _remove_hooks(edit, _is_ours)
             for event, group in wanted.items():

@@ -3,11 +3,10 @@
 import time
 from argparse import Namespace
 from collections.abc import Iterator
-from pathlib import Path
 
 from cvh_client import __version__, api, config, probe, testcard
 from cvh_client.claude import backend as backends
-from cvh_client.claude import paths, registration, relay
+from cvh_client.claude import registration, relay
 from cvh_client.claude.registration import Plan
 from cvh_client.commands import rehearsal
 from cvh_client.commands.checks import Check, probe_backend
@@ -69,7 +68,7 @@ def _check_settings(settings: Config, *, fix: bool) -> Iterator[Check]:
             registration.save(rivals)
         yield _repairable("cc-vision-hook", "Its entries would describe each image a second time.", fix)
     plan = Plan.for_this_machine(settings.mcp)
-    files = [Path(name) for name in settings.hook_files if Path(name).parent.is_dir()] or [paths.user_settings()]
+    files = registration.hook_files(settings.projects)
     edits = registration.prepare(plan, files)
     if not any(edit.is_changed for edit in edits):
         yield Check("hooks", "ok", f"Registered in {', '.join(map(str, files))}.")

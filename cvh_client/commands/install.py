@@ -2,7 +2,6 @@
 
 import shutil
 from argparse import Namespace
-from pathlib import Path
 
 from cvh_client import config
 from cvh_client.claude import paths, registration, relay
@@ -14,11 +13,12 @@ from cvh_client.errors import CvhError
 
 
 def install(args: Namespace) -> Report:
-    plan, files = Plan.for_this_machine(with_mcp=not args.no_mcp), _hook_files(args.scope)
+    plan, projects = Plan.for_this_machine(with_mcp=not args.no_mcp), _projects(args.scope)
+    files = registration.hook_files(projects)
     registration.prepare(plan, files)  # A file that cannot be edited stops us before anyone has signed in.
     settings, me = login.sign_in(args, reuse_token=True)
     login.store(settings)
-    config.update(enabled=True, mcp=plan.with_mcp, hook_files=list(map(str, files)))
+    config.update(enabled=True, mcp=plan.with_mcp, projects=projects)
     changed = registration.save(registration.prepare(plan, files))
     say(login.greeting(settings, me))
     if registration.rival_edits():
@@ -86,12 +86,11 @@ def mcp_status(_args: Namespace) -> Report:
     return Report({"installed": bool(server), "server": server}, text)
 
 
-def _hook_files(scope: str) -> list[Path]:
-    """Choose the settings files so that no project gets the hooks twice."""
-    present = registration.files_with_hooks()
+def _projects(scope: str) -> list[str]:
+    """Choose the folders so that none gets the hooks twice."""
     if scope == "user":
-        return [paths.user_settings()]
-    if paths.user_settings() in present:
+        return []
+    hooked = registration.files_with_hooks()
+    if paths.user_settings() in hooked:
         raise CvhError("invalid_request", "cvh is installed for all your projects. Run `cvh uninstall` first.")
-    # The hooks name paths of this machine, so they go in the file that is not shared with the team.
-    return list(dict.fromkeys([*present, paths.local_settings(paths.project())]))
+    return sorted({str(paths.project()), *(str(file.parents[1]) for file in hooked)})

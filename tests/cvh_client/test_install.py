@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import shutil
 import stat
 
 import pytest
@@ -83,7 +84,9 @@ def test_project_scope_keeps_the_token_out_of_the_repository(service, developer)
 
     assert "launch.py" in local.read_text()
     assert service.token not in local.read_text()
-    assert not developer.settings_file.exists()
+    shutil.rmtree(local.parent)
+    assert developer.checks("--no-probe", "--fix")["hooks"] == "fixed"
+    assert (local.exists(), developer.settings_file.exists()) == (True, False)
     service.connect(developer, "--no-probe")
     assert not local.exists()
 
