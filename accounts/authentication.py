@@ -18,8 +18,9 @@ CONTACT_PRECISION = timedelta(minutes=1)
 CLIENT_AGENT = re.compile(r"cvh/([\w.+-]{1,32})", re.ASCII)
 
 
-def authenticate(secret: str, user_agent: str) -> User:
-    token = next(iter(_tokens(digest_of(secret))), None)
+def authenticate(secret: str, user_agent: str, *, for_relay: bool = False) -> User:
+    digest = digest_of(secret)
+    token = next(iter((for_relay and _by_relay_digest(digest)) or _by_digest(digest)), None)
     if token is None or token.revoked_at:
         raise AuthenticationFailed("This token is unknown or was revoked. Run `cvh login` for a new one.")
     if token.is_expired:
@@ -31,9 +32,18 @@ def authenticate(secret: str, user_agent: str) -> User:
 
 
 @prepared.select
-def _tokens(digest: str) -> QuerySet[Token]:
+def _by_digest(digest: str) -> QuerySet[Token]:
+    return _with_users().filter(digest=digest)
+
+
+@prepared.select
+def _by_relay_digest(digest: str) -> QuerySet[Token]:
+    return _with_users().filter(relay_digest=digest)
+
+
+def _with_users() -> QuerySet[Token]:
     unused = ("created_at", "user__created_at", "user__last_login", "user__password")
-    return Token.objects.filter(digest=digest).select_related("user__team").defer(*unused)
+    return Token.objects.select_related("user__team").defer(*unused)
 
 
 def _note_contact(token: Token, user_agent: str) -> None:

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import httpx
 
@@ -10,35 +10,43 @@ from benchmarks import shots
 from benchmarks.bench import Bench
 from benchmarks.server import poster
 from benchmarks.timing import WARM_UP_ROUNDS, Contender, figure, heading, race, row
+from tests.support import processes
 from tests.support.gateway import Gateway
 
 SIZES = (0, 100_000, 1_000_000)
 USERS = 200
+DAYS = 30
+FIRST_DAY = datetime.now(UTC).date() - timedelta(days=DAYS - 1)
 PAGES = {
     "Dashboard": "/admin/",
-    "People": "/admin/accounts/user/",
-    "Descriptions": "/admin/describer/description/",
-    "Ledger": "/admin/describer/attempt/",
-    "Providers": "/admin/describer/provider/",
+    "People": "/admin/users/",
+    "Descriptions": "/admin/descriptions/",
+    "Ledger": "/admin/provider-calls/",
+    "Providers": "/admin/providers/",
     "Developer's page": "/",
 }
 
 
 def growth(bench: Bench) -> None:
-    """One gateway for each size: that many images, descriptions, requests and ledger rows, all of this month."""
+    """One gateway for each size: that many images, descriptions, requests and ledger rows, over the last 30 days."""
     [known, *new] = shots.fresh(1 + bench.rounds + WARM_UP_ROUNDS)
     works: dict[str, list[Contender]] = {}
     for size in SIZES:
         gateway = bench.new_gateway(f"rows-{size}")
         admin = gateway.caller("admin", team="default")
         admin.describe(known)
+        for process in (gateway.web, *gateway.workers):  # Or they would close days that are only half filled.
+            processes.stop(process)
         _fill(gateway, size)
+        gateway.start()
+        for _ in range(gateway.worker_count):
+            gateway.start_worker()
         browser = _signed_in(gateway)
         hit = poster(admin, "/api/v1/descriptions", {"image": hashlib.sha256(known).hexdigest()})
         runs = {
             "Cache hit": lambda _, hit=hit: hit(),
             "New image": lambda number, admin=admin: admin.describe(new[number]).status_code == 200,
-            "A month's report, by user": lambda _, admin=admin: admin.get("/api/v1/usage").is_success,
+            "A month's report, by user": lambda _, admin=admin: admin.get(f"/api/v1/usage?from={FIRST_DAY}").is_success,
             **{
                 name: lambda _, browser=browser, path=path: browser.get(path).is_success for name, path in PAGES.items()
             },
@@ -53,9 +61,8 @@ def growth(bench: Bench) -> None:
 
 
 def _fill(gateway: Gateway, size: int) -> None:
-    today = datetime.now(UTC).date()
-    days = " ".join(f"WHEN {day} THEN date('{today.replace(day=day + 1)}')" for day in range(today.day))
-    entry = {"day": f"CASE n * {today.day} / {size + 1} {days} END", "user_id": f"1000 + n % {USERS}"}
+    days = " ".join(f"WHEN {day} THEN date('{FIRST_DAY + timedelta(days=day)}')" for day in range(DAYS))
+    entry = {"day": f"CASE n * {DAYS} / {size + 1} {days} END", "user_id": f"1000 + n % {USERS}"}
     tables = {
         "describer_image": {"sha256": "'other' || n"},
         "describer_description": {
@@ -72,6 +79,7 @@ def _fill(gateway: Gateway, size: int) -> None:
     )
     for table, changes in tables.items() if size else ():
         _copy_first_row(gateway, table, size, changes | ({"id": "1000 + n"} if table == "describer_image" else {}))
+    gateway.command("shell", "--command", "from describer import totals; totals.close_days()")  # As a worker does.
     if "GATEWAY_DATABASE_URL" in gateway.env:
         gateway.sql("VACUUM ANALYZE")  # As autovacuum would have, over the month that these rows took to come.
 

@@ -16,16 +16,8 @@ def _add_built_in_rows(**_: object) -> None:
     from describer.models import OCR, PromptTemplate, Provider
     from describer.providers import ocr
 
-    Provider.objects.update_or_create(
-        kind=OCR,
-        defaults={"model": ocr.MODEL, "max_edge": ocr.MAX_EDGE},
-        create_defaults={
-            "name": OCR,
-            "model": ocr.MODEL,
-            "max_edge": ocr.MAX_EDGE,
-            "input_price": 0,
-            "output_price": 0,
-        },
-    )
+    engine = {"model": ocr.MODEL, "max_edge": ocr.MAX_EDGE}
+    first = {"name": OCR, "input_price": 0, "output_price": 0, "timeout_seconds": 600}
+    Provider.objects.update_or_create(kind=OCR, defaults=engine, create_defaults=engine | first)
     for name, text in prompts.BUILT_IN.items():
         PromptTemplate.objects.get_or_create(name=name, defaults={"text": text})

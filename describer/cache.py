@@ -13,8 +13,8 @@ from accounts.database import writing
 from accounts.models import User
 from describer import errors, images, quota
 from describer.errors import NotFound, QuotaExceeded, RateLimited, TooLarge, Unavailable, UnsupportedFile
-from describer.models import OCR, Description, Image, Outcome, Provider, Request, State
-from describer.recipes import Options, Recipe, recipe_for
+from describer.models import OCR, Description, Image, Outcome, Request, State
+from describer.recipes import Options, Recipe, has_free_ocr, recipe_for
 from describer.worker import runtime, waiting
 
 LAST_USE_PRECISION = timedelta(hours=1)
@@ -37,7 +37,7 @@ def submit(user: User, source: images.Source, options: Options, *, redo: bool = 
         try:
             return _submit(user, source, options, redo=redo, counted=True)
         except QuotaExceeded as refusal:
-            if isinstance(refusal, RateLimited) or not _has_free_ocr(user):
+            if isinstance(refusal, RateLimited) or not has_free_ocr(user.team):
                 raise
             return _submit_to_free_ocr(user, source, options)
     except (QuotaExceeded, TooLarge, UnsupportedFile, Unavailable):
@@ -64,14 +64,10 @@ def wait(user: User, result: Result, timeout_seconds: float) -> Result:
         over_quota = description.error_code == QuotaExceeded.code
         if over_quota and description.user_id != user.pk:  # Someone else's limit is no reason to refuse this user.
             result = submit(*asked)
-        elif over_quota and _has_free_ocr(user):
+        elif over_quota and has_free_ocr(user.team):
             result = _submit_to_free_ocr(*asked)
         else:
             raise errors.from_code(description.error_code, description.error_message, description.retry_after_seconds)
-
-
-def _has_free_ocr(user: User) -> bool:
-    return user.team.ocr_at_limit and any(provider.is_ocr for provider in Provider.objects.chain_of(user.team))
 
 
 def _submit_to_free_ocr(user: User, source: images.Source, options: Options) -> Result:
@@ -102,6 +98,7 @@ def _reusable(image: Image, recipe: Recipe, *, redo: bool) -> Description | None
     for description in candidates:
         description.image = image
     ready = [] if redo else [description for description in candidates if description.is_servable]
+    ready.sort(key=lambda description: description.stale_at is not None)  # A stand-in never displaces real text.
     return next(iter(ready or [description for description in candidates if not description.is_finished]), None)
 
 

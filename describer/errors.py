@@ -27,6 +27,11 @@ class NotFound(GatewayError):
     status = 404
 
 
+class ImageDeleted(NotFound):
+    def __init__(self) -> None:
+        super().__init__("The image was deleted while it was being described.")
+
+
 class ImageUnknown(GatewayError):
     code = "image_unknown"
     status = 404

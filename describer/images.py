@@ -7,11 +7,11 @@ from datetime import datetime
 from functools import cached_property
 
 from django.conf import settings
+from django.core.files.uploadedfile import UploadedFile
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from accounts import prepared
-from accounts.database import writing
 from accounts.models import Team
 from describer import media
 from describer.errors import ImageUnknown, InvalidRequest, TooLarge
@@ -23,6 +23,11 @@ REFERENCE = re.compile(r"img_([0-9a-f]{20})|([0-9a-f]{64})")
 @dataclass(frozen=True)
 class Upload:
     data: bytes = field(repr=False)
+
+    @classmethod
+    def of(cls, file: UploadedFile) -> "Upload":
+        with file:  # Closing it deletes the temporary file that a large upload is spooled to.
+            return cls(file.read())
 
     @cached_property
     def sha256(self) -> str:
@@ -81,13 +86,6 @@ def require_original(image: Image, source: Source) -> None:
 
 def original(image: Image) -> bytes | None:
     return next((bytes(original.data) for original in _originals(image.pk)), None)
-
-
-def purge(doomed: QuerySet[Image]) -> None:
-    """Delete images with their bytes, descriptions and pins. The ledger is not touched."""
-    with writing():
-        locked = doomed.select_for_update(of=["self"]).order_by("pk").values_list("pk", flat=True)
-        Image.objects.filter(pk__in=list(locked)).delete()
 
 
 def _find(team: Team, reference: str) -> Image | None:

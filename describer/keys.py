@@ -8,6 +8,7 @@ from cryptography.fernet import Fernet, InvalidToken
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 
+from accounts import audit
 from accounts.database import writing
 from describer.encryption import current_keys, decrypt, encrypt
 from describer.models import KeyCheck, Provider
@@ -37,7 +38,7 @@ def rotate() -> None:
                 encrypted_key=encrypt(decrypt(provider.encrypted_key)),
                 encrypted_headers=encrypt(decrypt(provider.encrypted_headers)),
             )
-        KeyCheck.objects.update(encrypted=encrypt(CHECK_TEXT))
+        _renew_check("The encryption key was rotated")
     if path:
         write_keys(path, current_keys()[:1])
 
@@ -47,7 +48,12 @@ def forget_secrets() -> None:
     with writing():
         had_secrets = Provider.objects.exclude(encrypted_key="", encrypted_headers="")
         had_secrets.update(encrypted_key="", encrypted_headers="", enabled=False)
-        KeyCheck.objects.update(encrypted=encrypt(CHECK_TEXT))
+        _renew_check("The encryption key was lost, and providers' secrets were forgotten")
+
+
+def _renew_check(event: str) -> None:
+    check, _ = KeyCheck.objects.update_or_create(pk=1, defaults={"encrypted": encrypt(CHECK_TEXT)})
+    audit.note(check, event)
 
 
 def write_keys(path: Path, keys: list[str]) -> None:

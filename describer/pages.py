@@ -82,7 +82,7 @@ def try_image(request: HttpRequest) -> HttpResponse:
 def _describe(request: HttpRequest) -> HttpResponse:
     me = viewer(request)
     if file := request.FILES.get("file"):
-        result = cache.submit(me, images.Upload(file.read()), Options())
+        result = cache.submit(me, images.Upload.of(file), Options())
     elif (pending := request.POST.get("pending", "")).isidentifier():
         result = cache.find(me, pending)
     else:

@@ -4,6 +4,7 @@ import hashlib
 import json
 from dataclasses import dataclass
 
+from django.conf import settings
 from django.db.models import QuerySet
 
 from accounts import prepared
@@ -37,9 +38,18 @@ class Recipe:
 def recipe_for(team: Team, kind: str, options: Options) -> Recipe:
     chain = chain_for(team, options)
     instructions = _instructions(kind, options)
-    selection = options.selection
-    shape = [instructions, selection.pages, selection.region, [provider.fingerprint for provider in chain]]
-    return Recipe(options, instructions, hashlib.sha256(json.dumps(shape, sort_keys=True).encode()).hexdigest())
+    return Recipe(options, instructions, key_of(instructions, options, chain))
+
+
+def key_of(instructions: str, options: Options, chain: list[Provider]) -> str:
+    selection, limits = options.selection, [settings.MAX_PDF_PAGES, settings.MAX_TILES]
+    shape = [instructions, selection.pages, selection.region, limits, [provider.fingerprint for provider in chain]]
+    return hashlib.sha256(json.dumps(shape, sort_keys=True).encode()).hexdigest()
+
+
+def has_free_ocr(team: Team) -> bool:
+    """Whether OCR answers in place of a refusal for images or money."""
+    return team.ocr_at_limit and any(provider.is_ocr for provider in Provider.objects.chain_of(team))
 
 
 def chain_for(team: Team, options: Options) -> list[Provider]:

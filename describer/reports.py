@@ -3,19 +3,19 @@
 import csv
 import io
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 from typing import Any, Literal, get_args
 
-from django.db.models import Count, Q, Sum
+from django.db.models import Q
 from django.utils import timezone
 
 from accounts.models import Role, Team, User
 from accounts.money import to_usd
+from describer import totals
 from describer.errors import InvalidRequest
-from describer.models import Attempt, Outcome, Request
+from describer.models import Attempt, Request
 from describer.models.ledger import GROUPING
 
 Group = Literal["user", "team", "provider", "day"]
@@ -76,8 +76,7 @@ class Report:
         self.first_day = first_day or self.last_day.replace(day=1)
         if self.first_day > self.last_day:
             raise InvalidRequest("The first day of the range is after its last.")
-        self._rows = scope & Q(day__range=(self.first_day, self.last_day))
-        self._cells = [*self._request_cells(), *self._attempt_cells()]
+        self._cells = totals.cells(scope, self.first_day, self.last_day).items()
 
     def by(self, group: Group) -> list[Row]:
         """Days in order; anything else by cost, highest first."""
@@ -107,22 +106,6 @@ class Report:
             writer.writerow(record if group == "day" else record | {group: _as_spreadsheet_text(record[group])})
         return output.getvalue().encode("utf-8-sig")
 
-    # Both queries group in the order of their index, so the database streams it with no sort.
-
-    def _request_cells(self) -> Iterator[tuple[list[Any], dict[str, int]]]:
-        groups = Request.objects.filter(self._rows).values_list(*GROUPING, "outcome")
-        for *place, outcome, count, saved in groups.annotate(Count("outcome"), Sum("saved_micros")):
-            figures = {"requests": count, "saved_micros": saved}
-            yield place, figures | dict.fromkeys(_COUNTED_AS[outcome], count)
-
-    def _attempt_cells(self) -> Iterator[tuple[list[Any], dict[str, int]]]:
-        groups = Attempt.objects.filter(self._rows).values_list(*GROUPING, "fault", "estimated")
-        sums = map(Sum, ("input_tokens", "output_tokens", "cost_micros", "latency_ms"))
-        for *place, fault, estimated, count, tokens_in, tokens_out, cost, ms in groups.annotate(Count("fault"), *sums):
-            figures = {"provider_calls": count, "input_tokens": tokens_in, "output_tokens": tokens_out}
-            figures |= {"cost_micros": cost, "estimated_calls": count if estimated else 0}
-            yield place, figures | ({"failed_calls": count} if fault else {"answering_ms": ms})
-
     def _names(self, group: Group, keys: list[Any]) -> dict[Any, str]:
         """A user or a team goes by its present name or, once deleted, by the name in the ledger."""
         if group in ("day", "provider"):
@@ -137,14 +120,6 @@ class Report:
             entry = Request.objects.filter(**cell).first() or Attempt.objects.filter(**cell).first()
             names[key] = getattr(entry, f"{group}_name")
         return names
-
-
-_COUNTED_AS: dict[str, tuple[str, ...]] = {
-    Outcome.HIT: ("cache_hits",),
-    Outcome.TEAMMATE_HIT: ("cache_hits", "teammate_hits"),
-    Outcome.MISS: (),
-    Outcome.ERROR: ("errors",),
-}
 
 
 def _as_spreadsheet_text(name: str) -> str:

@@ -11,8 +11,9 @@ from django.utils import timezone
 
 from accounts.database import writing
 from accounts.models import Team
-from describer import images
+from describer.errors import ImageDeleted
 from describer.models import UNFINISHED, Alert, Allowance, Description, Image, ImageData, Pin, Pulse
+from describer.worker import queue
 
 BATCH = 50
 UNKEPT_IMAGE_GRACE = timedelta(minutes=1)
@@ -23,7 +24,7 @@ def sweep() -> None:
     for days in Team.objects.order_by().values_list("retention_days", flat=True).distinct():
         cutoff = now - timedelta(days=days)
         old = {"last_used_at__lt": cutoff, "image__team__retention_days": days}
-        _in_batches(Image.objects.filter(last_used_at__lt=cutoff, team__retention_days=days), images.purge)
+        _in_batches(Image.objects.filter(last_used_at__lt=cutoff, team__retention_days=days), purge)
         _in_batches(Description.objects.filter(**old))
         _in_batches(Pin.objects.filter(**old))
 
@@ -37,6 +38,16 @@ def sweep() -> None:
     _in_batches(Pulse.objects.filter(deadline__lt=now))
     _in_batches(Session.objects.filter(expire_date__lt=now))
     _empty_sqlite_journal()
+
+
+def purge(doomed: QuerySet[Image]) -> None:
+    """Delete images with their bytes, descriptions and pins, and stop work on them. The ledger is not touched."""
+    unfinished = Description.objects.filter(image__in=doomed, state__in=UNFINISHED)
+    for description in unfinished.select_related("image__team"):
+        queue.finish(description, ImageDeleted())
+    with writing():
+        locked = doomed.select_for_update(of=["self"]).order_by("pk").values_list("pk", flat=True)
+        Image.objects.filter(pk__in=list(locked)).delete()
 
 
 def _delete(rows: QuerySet[Any]) -> None:

@@ -13,7 +13,7 @@ class GatewayConfig(AppConfig):
 
         audit.watch(Team)
         audit.watch(User, secret=["password"], ignore=["last_login", "created_at", "linked_by_manager"])
-        audit.watch(Token, ignore=["digest", "hint", "created_at", "last_used_at", "client_version"])
+        audit.watch(Token, ignore=["digest", "relay_digest", "hint", "created_at", "last_used_at", "client_version"])
         audit.watch(
             Provider, secret=["encrypted_key", "encrypted_headers"], ignore=["failures", "paused_until", "last_error"]
         )

@@ -11,6 +11,9 @@ from django.core.handlers.wsgi import WSGIHandler
 from django.http import HttpResponse
 from django.utils.module_loading import import_string
 
+from describer.api.errors import error_response
+from describer.errors import InvalidRequest
+
 API_PREFIXES = ("/api/v1/", "/relay/")
 
 
@@ -31,7 +34,11 @@ def application() -> WSGIApplication:
 
     def route(environ: dict[str, Any], start_response: StartResponse) -> Iterable[bytes]:
         handler = api if environ["PATH_INFO"].startswith(API_PREFIXES) else pages()
-        response = handler(environ, start_response)
+        try:
+            response = handler(environ, start_response)
+        except (LookupError, ValueError):  # Django parses Content-Type before any of its error handling begins.
+            start_response("400 Bad Request", [("Content-Type", "application/json")])
+            return [error_response(InvalidRequest("The Content-Type header is malformed.")).content]
         if not isinstance(response, HttpResponse) or response.status_code >= 400:  # See `lingering`.
             return response
         response.close()

@@ -8,6 +8,7 @@ from django.db import models
 from django.utils import timezone
 
 from accounts.models.people import User
+from cvh_client.ids import relay_token
 
 PREFIX = "cvh_"
 
@@ -21,6 +22,7 @@ class Token(models.Model):
     user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
     name = models.CharField(max_length=100, help_text="Where it is used, such as a machine's name.")
     digest = models.CharField(max_length=64, unique=True, editable=False)
+    relay_digest = models.CharField(max_length=64, unique=True, editable=False)
     hint = models.CharField("ends in", max_length=4, editable=False)
     issued_by = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, editable=False, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
@@ -39,7 +41,13 @@ class Token(models.Model):
         """Return the new token and its secret, which cannot be had again."""
         secret = PREFIX + secrets.token_urlsafe(32)
         token = cls.objects.create(
-            user=user, name=name, digest=digest_of(secret), hint=secret[-4:], expires_at=expires_at, issued_by=by
+            user=user,
+            name=name,
+            digest=digest_of(secret),
+            relay_digest=digest_of(relay_token(secret)),
+            hint=secret[-4:],
+            expires_at=expires_at,
+            issued_by=by,
         )
         return token, secret
 

@@ -9,6 +9,7 @@ from cvh_client import jsonfile
 from cvh_client.claude import paths
 from cvh_client.claude.backend import BASE_URL, CUSTOM_HEADERS, RELAY_HEADER, Backend, is_relay_header
 from cvh_client.claude.edits import Edit
+from cvh_client.ids import relay_token
 from cvh_client.jsonfile import object_at, text_at
 
 
@@ -52,7 +53,7 @@ def turn_on(gateway: str, token: str, slug: str, upstream_url: str) -> Relay:
         )
     headers = _without_token(str(environment.get(CUSTOM_HEADERS, relay.shell_headers)))
     environment[BASE_URL] = relay.url
-    environment[CUSTOM_HEADERS] = "\n".join(filter(None, [headers, f"{RELAY_HEADER}: {token}"]))
+    environment[CUSTOM_HEADERS] = "\n".join(filter(None, [headers, f"{RELAY_HEADER}: {relay_token(token)}"]))
     jsonfile.write(_path(), asdict(relay))
     edit.save(jsonfile.PRIVATE)
     return relay

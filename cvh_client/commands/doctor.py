@@ -13,6 +13,7 @@ from cvh_client.commands.checks import Check, probe_backend
 from cvh_client.commands.terminal import Report, progress, table, warn_if_cleartext
 from cvh_client.config import Config
 from cvh_client.errors import CvhError
+from cvh_client.ids import relay_token
 from cvh_client.media import Image
 from cvh_client.network import Host
 
@@ -128,11 +129,12 @@ def _check_relay(settings: Config, *, fix: bool) -> Iterator[Check]:
         problem = f"Other settings send this project to {backend.host}, with your gateway token in a header."
         yield Check("relay", "failed", f"{problem} Remove that setting, or run `cvh relay off`.")
         return
-    if f"{backends.RELAY_HEADER}: {settings.token}" not in backend.header_lines:
+    token = relay_token(settings.token)
+    if f"{backends.RELAY_HEADER}: {token}" not in backend.header_lines:
         if fix:
             relay.renew_token(settings.token)
         yield _repairable("relay", "Its token header is missing or stale.", fix)
-    headers = {**probe.headers_for(backend), backends.RELAY_HEADER: settings.token}
+    headers = {**probe.headers_for(backend), backends.RELAY_HEADER: token}
     response = Host(remembered.url, headers, settings.ca_bundle).send("GET", "/v1/models", 30)
     if "X-CVH-Relay" in response.headers:  # Any answer of the upstream's proves the way, since many list no models.
         yield Check("relay", "ok", f"{remembered.url} reaches {remembered.upstream_url}.")

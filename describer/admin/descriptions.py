@@ -16,7 +16,7 @@ from accounts.database import release_connection
 from accounts.models import Team
 from accounts.money import format_usd
 from accounts.views import viewer
-from describer import cache, images, media
+from describer import cache, images, media, retention
 from describer.errors import GatewayError
 from describer.models import Description, Image, ImageData, State
 from describer.recipes import Options
@@ -94,7 +94,7 @@ class Descriptions(Record):
             self.message_user(request, f"{outcome}, billed to {payers[0]}. The new text replaces the old.", "success")
 
     def purge(self, request: HttpRequest, description: Description) -> None:
-        images.purge(Image.objects.filter(pk=description.image_id))
+        retention.purge(Image.objects.filter(pk=description.image_id))
         audit.note(description.image.team, "An image was purged")
         self.message_user(request, "The image and its descriptions are deleted.", "success")
 

@@ -10,8 +10,9 @@ from rest_framework.views import APIView
 from accounts.database import release_connection
 from accounts.models import User
 from accounts.money import to_usd
-from describer import cache, images
+from describer import cache, images, retention
 from describer.api.serializers import DescribeSerializer, DescriptionSerializer, ErrorSerializer, WaitSerializer
+from describer.errors import InvalidRequest
 from describer.models import Image
 from describer.recipes import Options
 
@@ -29,6 +30,8 @@ class Descriptions(APIView):
         """Describe an image or a PDF. Send its SHA-256 as `image` first, and the `file` only after a 404."""
         if request.content_type.startswith("multipart/"):
             release_connection()  # An upload can be slow.
+        if request.query_params:
+            raise InvalidRequest("Send the fields in the body, not in the URL.")
         given = dict(DESCRIBE.run_validation(request.data))
         file, reference, redo, wait = (
             given.pop("file", None),
@@ -36,7 +39,7 @@ class Descriptions(APIView):
             given.pop("redo"),
             given.pop("wait"),
         )
-        source = reference if file is None else images.Upload(file.read())
+        source = reference if file is None else images.Upload.of(file)
         user = cast(User, request.user)
         result = cache.submit(user, source, Options(**given), redo=redo)
         del source  # It is stored, and there is no need to keep it in memory while waiting.
@@ -57,7 +60,7 @@ class TeamImage(APIView):
     def delete(self, request: Request, image: str) -> Response:
         """Delete an image, named by its id or SHA-256, with every description of it, for the whole team."""
         found = images.resolve(cast(User, request.user).team, image)
-        images.purge(Image.objects.filter(pk=found.pk))
+        retention.purge(Image.objects.filter(pk=found.pk))
         return Response(status=204)
 
 

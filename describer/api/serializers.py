@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+from django.http import QueryDict
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework import serializers as fields
 from rest_framework.serializers import Serializer, ValidationError
@@ -42,6 +43,16 @@ class DescribeSerializer(Serializer[Any]):
     region = _optional_text(50, "A part of the original, as `x,y,width,height` in pixels.")
     redo = fields.BooleanField(default=False, help_text="Describe it again, and serve the new text from now on.")
     wait = _seconds(default=45)
+
+    def to_internal_value(self, data: Any) -> Any:
+        """A misspelt or repeated field is refused, since ignoring it would answer another question than was asked."""
+        given = super().to_internal_value(data)
+        for name in data:
+            if name not in self.fields:
+                raise ValidationError(f"There is no field {name[:50]!r}. There are: {', '.join(self.fields)}.")
+            if isinstance(data, QueryDict) and len(data.getlist(name)) > 1:
+                raise ValidationError(f"Send `{name}` once.")
+        return given
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if ("file" in attrs) == bool(attrs.get("image")):

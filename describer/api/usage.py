@@ -63,7 +63,6 @@ class CsvRenderer(BaseRenderer):
 
 class Usage(APIView):
     renderer_classes = [JSONRenderer, CsvRenderer]
-    metadata_class = None  # The answer to OPTIONS has no CSV form.
 
     @extend_schema(
         operation_id="usage",

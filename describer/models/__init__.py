@@ -2,7 +2,7 @@
 
 from describer.models.configuration import OCR, PromptTemplate, Provider, Upstream, upstreams_open_to
 from describer.models.content import UNFINISHED, Description, Image, ImageData, Pin, State
-from describer.models.ledger import Allowance, Attempt, Hold, Outcome, Request
+from describer.models.ledger import Allowance, Attempt, DayTotal, Hold, Outcome, Request
 from describer.models.operations import Alert, KeyCheck, Pulse
 
 __all__ = [
@@ -11,6 +11,7 @@ __all__ = [
     "Alert",
     "Allowance",
     "Attempt",
+    "DayTotal",
     "Description",
     "Hold",
     "Image",

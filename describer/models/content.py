@@ -1,5 +1,6 @@
 """A team's images and the text made from them. Deleting an image deletes all of it."""
 
+import math
 import secrets
 
 from django.db import models
@@ -110,7 +111,7 @@ class Description(models.Model):
 
     @property
     def retry_after_seconds(self) -> int | None:
-        return max(1, int((self.retry_at - timezone.now()).total_seconds())) if self.retry_at else None
+        return max(1, math.ceil((self.retry_at - timezone.now()).total_seconds())) if self.retry_at else None
 
 
 class Pin(models.Model):

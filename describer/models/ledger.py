@@ -105,6 +105,34 @@ class Attempt(Call):
         return f"attempt {self.pk}"
 
 
+class DayTotal(models.Model):
+    """The sums of the requests and attempts of a day that is over, so that a report need not read them all."""
+
+    day = models.DateField()
+    team_id = models.BigIntegerField()
+    user_id = models.BigIntegerField()
+    provider_name = models.CharField(max_length=200, blank=True)
+
+    requests = models.PositiveBigIntegerField(default=0)
+    cache_hits = models.PositiveBigIntegerField(default=0)
+    teammate_hits = models.PositiveBigIntegerField(default=0)
+    errors = models.PositiveBigIntegerField(default=0)
+    provider_calls = models.PositiveBigIntegerField(default=0)
+    failed_calls = models.PositiveBigIntegerField(default=0)
+    estimated_calls = models.PositiveBigIntegerField(default=0)
+    input_tokens = models.PositiveBigIntegerField(default=0)
+    output_tokens = models.PositiveBigIntegerField(default=0)
+    cost_micros = models.PositiveBigIntegerField(default=0)
+    saved_micros = models.PositiveBigIntegerField(default=0)
+    answering_ms = models.PositiveBigIntegerField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=GROUPING, name="one_total_per_day")]
+
+    def __str__(self) -> str:
+        return f"total of {self.day}"
+
+
 class Allowance(models.Model):
     """How much of one limit a user or a team has taken in one period."""
 

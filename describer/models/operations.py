@@ -43,4 +43,4 @@ class KeyCheck(models.Model):
     encrypted = models.TextField()
 
     def __str__(self) -> str:
-        return "key check"
+        return "encryption key"

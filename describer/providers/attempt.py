@@ -37,7 +37,7 @@ def ask(target: Target, prompt: str, picture: Picture, timeout_seconds: float) -
     except (httpx.HTTPError, OSError):
         return Reply(usage=None, fault=Fault.TRANSIENT, detail="The connection broke before the answer was complete.")
     if not 200 <= response.status < 300:
-        return faults.from_response(response.status, response.headers, response.body, target)
+        return faults.from_response(response.status, response.headers, response.body, target, prompt)
     return _read(response, DIALECTS[target.kind])
 
 

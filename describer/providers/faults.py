@@ -40,10 +40,11 @@ _GATEWAY_TIMEOUTS = {504, 524}  # The model behind the proxy may have finished, 
 _READ_BYTES = 16_000
 _MESSAGE_LENGTH = 200
 _SECRET_PIECE = 6
+_QUOTE_LENGTH = 16
 _OPAQUE = re.compile(r"[A-Za-z0-9+/=]{32}|\*{3}|base64,")
 
 
-def from_response(status: int, headers: Mapping[str, str], body: bytes, target: Target) -> Reply:
+def from_response(status: int, headers: Mapping[str, str], body: bytes, target: Target, prompt: str) -> Reply:
     if 300 <= status < 400:
         detail = f"The provider redirected the call (HTTP {status}). Set the base URL to the final address."
         return Reply(fault=Fault.BAD_CONFIG, detail=detail)
@@ -53,6 +54,8 @@ def from_response(status: int, headers: Mapping[str, str], body: bytes, target: 
         return Reply(fault=Fault.BAD_CONFIG, detail=f"The provider rejected the API key (HTTP {status}).")
     fault = _classify(status, text)
     message = _scrubbed(_message(body), target)
+    if any(message[start : start + _QUOTE_LENGTH] in prompt for start in range(len(message) - _QUOTE_LENGTH + 1)):
+        message = ""  # The prompt may hold someone's question, and this detail outlives it in the ledger.
     return Reply(
         usage=None if status in _GATEWAY_TIMEOUTS else UNBILLED,
         fault=fault,

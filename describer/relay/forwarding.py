@@ -9,7 +9,7 @@ from http.cookiejar import CookieJar, DefaultCookiePolicy
 
 import httpx
 from django.conf import settings
-from django.http import HttpRequest, StreamingHttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 
 from describer.errors import Unavailable, UpstreamFailed
 from describer.models import Upstream
@@ -35,8 +35,8 @@ def take_stream(cleanup: ExitStack) -> None:
 
 def forward(
     request: HttpRequest, upstream: Upstream, endpoint: str, body: bytes, cleanup: ExitStack
-) -> StreamingHttpResponse:
-    """On success, the response takes `cleanup` over and runs it when it ends or the caller leaves."""
+) -> HttpResponseBase:
+    """A streamed response takes `cleanup` over and runs it when it ends or the caller leaves."""
     query = request.META.get("QUERY_STRING")
     url = f"{upstream.url}/{endpoint}" + (f"?{query}" if query else "")
     outgoing = httpx.Request(
@@ -44,16 +44,14 @@ def forward(
     )
     try:
         answer = cleanup.enter_context(closing(_client().send(outgoing, stream=True)))
+        headers = {name: value for name, value in answer.headers.items() if name not in NOT_RETURNED}
+        headers |= {"X-CVH-Relay": upstream.slug, "X-Accel-Buffering": "no"}
+        if not answer.headers.get("content-type", "").startswith("text/event-stream"):
+            # Read whole, so that one that breaks off is an error and not a short 200.
+            return HttpResponse(b"".join(answer.iter_raw()), status=answer.status_code, headers=headers)
     except httpx.HTTPError as error:
         raise UpstreamFailed(f"The upstream {upstream} did not answer ({type(error).__name__}).") from error
-
-    headers = {name: value for name, value in answer.headers.items() if name not in NOT_RETURNED}
-    stream = _Stream(answer, cleanup.pop_all())
-    return StreamingHttpResponse(stream, status=answer.status_code, headers={**headers, **_own_headers(upstream)})
-
-
-def _own_headers(upstream: Upstream) -> dict[str, str]:
-    return {"X-CVH-Relay": upstream.slug, "X-Accel-Buffering": "no"}
+    return StreamingHttpResponse(_Stream(answer, cleanup.pop_all()), status=answer.status_code, headers=headers)
 
 
 def _headers(request: HttpRequest) -> list[tuple[bytes, bytes]]:
@@ -78,8 +76,7 @@ class _Stream:
             yield from self.answer.iter_raw()
         except httpx.HTTPError as error:
             logger.warning("upstream broke off", extra={"fields": {"error": type(error).__name__}})
-            is_plain = "content-encoding" not in self.answer.headers
-            if is_plain and self.answer.headers.get("content-type", "").startswith("text/event-stream"):
+            if "content-encoding" not in self.answer.headers:
                 yield BROKE_OFF
 
 

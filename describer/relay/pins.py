@@ -4,11 +4,11 @@ import base64
 import binascii
 import hashlib
 import time
-from collections.abc import Container
-from contextlib import suppress
+from collections.abc import Container, Iterator
+from contextlib import contextmanager
 
 from django.conf import settings
-from django.db import IntegrityError
+from django.core.cache import cache as recent_failures
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -23,6 +23,8 @@ from describer.recipes import Options
 from describer.relay.body import Body
 from describer.relay.history import Media
 
+MAX_FAILURES = 2
+FAILURE_MEMORY_SECONDS = 1800
 NOT_FETCHED = "[An image or PDF was given here by URL or file id. It was not fetched, so do not guess what it shows.]"
 
 
@@ -64,18 +66,29 @@ def _describe_and_pin(user: User, conversation: str, unpinned: dict[str, bytes |
     deadline = time.monotonic() + settings.RELAY_WAIT_SECONDS
     results = {}
     for digest, encoded in unpinned.items():
-        with suppress(GatewayError, binascii.Error):
-            results[digest] = cache.submit(user, images.Upload(base64.b64decode(encoded)), Options())
+        if recent_failures.get(f"{user.pk}/{digest}", 0) < MAX_FAILURES:
+            with _failure_noted(user, digest):
+                results[digest] = cache.submit(user, images.Upload(base64.b64decode(encoded)), Options())
     for digest, result in results.items():
-        with suppress(GatewayError, IntegrityError):  # The latter: pinned by another turn, or just purged.
+        with _failure_noted(user, digest):
             description = cache.wait(user, result, deadline - time.monotonic()).description
             if description.is_finished:
+                pin = Pin(
+                    user=user, conversation=conversation, digest=digest, image=description.image, text=description.text
+                )
                 with writing():
-                    images.touch(description.image_id)
-                    Pin.objects.create(
-                        user=user,
-                        conversation=conversation,
-                        digest=digest,
-                        image=description.image,
-                        text=description.text,
-                    )
+                    if images.touch(description.image_id):
+                        Pin.objects.bulk_create([pin], ignore_conflicts=True)
+
+
+@contextmanager
+def _failure_noted(user: User, digest: str) -> Iterator[None]:
+    """An image that fails by its own fault is left alone for a while, or every turn would pay for its refusal."""
+    try:
+        yield
+    except binascii.Error:
+        pass
+    except GatewayError as error:
+        if not error.retry_after_seconds:
+            key = f"{user.pk}/{digest}"
+            recent_failures.set(key, recent_failures.get(key, 0) + 1, FAILURE_MEMORY_SECONDS)

@@ -54,7 +54,7 @@ def error_response(error: GatewayError) -> HttpResponse:
 def _caller(request: HttpRequest) -> User:
     if not (secret := request.headers.get("X-CVH-Token", "").strip()):
         raise Unauthorized("Send a gateway token in the X-CVH-Token header. `cvh relay on` sets that up.")
-    return authenticate(secret, user_agent="")
+    return authenticate(secret, user_agent="", for_relay=True)
 
 
 def _upstream(user: User, slug: str) -> Upstream:

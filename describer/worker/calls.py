@@ -23,6 +23,7 @@ class Job:
     instructions: str
     deadline: float
     description_id: str = ""
+    claim: str = ""
 
     @property
     def seconds_left(self) -> float:

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.db import connection
+from django.db.models import Min
 from django.utils import timezone
 
 from accounts.database import release_connection
@@ -14,7 +15,8 @@ from describer import images, media
 from describer.errors import NotFound
 from describer.models import Description, Provider
 from describer.providers import ocr
-from describer.recipes import Options, chain_for
+from describer.recipes import Options, chain_for, key_of
+from describer.worker import health
 from describer.worker.calls import Job
 from describer.worker.failover import Answer, ask_chain
 from describer.worker.queue import Text
@@ -34,7 +36,7 @@ def describe(description: Description) -> Text:
     options = Options(**description.options)
     chain = chain_for(description.image.team, options)
     deadline = time.monotonic() + settings.DESCRIBE_SECONDS
-    job = Job(description.user, description.instructions, deadline, description.public_id)
+    job = Job(description.user, description.instructions, deadline, description.public_id, description.claim)
 
     release_connection()
     layout = media.split(data, options.selection, chain[0].max_edge, images.limits())
@@ -46,11 +48,12 @@ def describe(description: Description) -> Text:
     labels = {STAND_IN: stands_in, ocr.LABEL: only_ocr, UNANSWERED: bool(options.question) and all(by_ocr)}
     body = layout.join([_text_of(answer, labelled=only_ocr) for answer in answers])
     return Text(
+        key=key_of(description.instructions, options, chain),
         text="\n".join([*(label for label, applies in labels.items() if applies), body]),
         provider_name=answers[0].provider.name if answers else "",
         model=answers[0].provider.model if answers else "",
         cost_micros=sum(answer.cost_micros for answer in answers),
-        stale_at=_stand_in_end(chain) if stands_in else None,
+        stale_at=_stand_in_end(chain, answers) if stands_in else None,
     )
 
 
@@ -76,8 +79,11 @@ def _text_of(answer: Answer, *, labelled: bool) -> str:
     return "\n".join([*label, answer.reply.text, *([CUT_OFF] if answer.reply.cut_off else [])])
 
 
-def _stand_in_end(chain: list[Provider]) -> datetime:
-    """When a paused provider is next tried. If none is paused, they had trouble with this image alone."""
-    paused = Provider.objects.filter(pk__in=[provider.pk for provider in chain], paused_until__isnull=False)
-    ends = [end for end in paused.values_list("paused_until", flat=True) if end]
-    return min([*ends, timezone.now() + STAND_IN_LIFE])
+def _stand_in_end(chain: list[Provider], answers: list[Answer]) -> datetime:
+    """When a provider that was down is next tried. If none was, doing it again may only pay for the same refusal."""
+    now = timezone.now()
+    if not any(answer.after_outage for answer in answers):
+        return now + STAND_IN_LIFE * len(answers)
+    paused = Provider.objects.filter(pk__in=[provider.pk for provider in chain], paused_until__gt=now)
+    first_back = paused.aggregate(at=Min("paused_until"))["at"] or now + timedelta(seconds=health.FIRST_PAUSE_SECONDS)
+    return min(first_back, now + STAND_IN_LIFE)

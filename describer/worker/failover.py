@@ -8,18 +8,20 @@ from django.conf import settings
 
 from accounts.database import release_connection
 from describer import billing, images, media
-from describer.errors import ProvidersFailed, Unavailable
+from describer.errors import ImageDeleted, ProvidersFailed, Unavailable
 from describer.models import Provider
 from describer.providers import Fault, Reply
-from describer.worker import calls, health
+from describer.worker import calls, health, queue
 from describer.worker.gates import gate_of
 
 MAX_TRIES = 3
 PATIENCE_SECONDS = 10  # A retry must start this soon after the first try; later, the next provider is the better bet.
-LAST_PROVIDER_PATIENCE_SECONDS = 60
+LAST_MODEL_PATIENCE_SECONDS = 30  # Longer, when only OCR or nothing comes after it.
 FIRST_BACKOFF_SECONDS = 0.25
 HOLD_POLL_SECONDS = 0.1
 WORTH_RETRYING = (Fault.TRANSIENT, Fault.RATE_LIMITED)
+# Not its last error, which was about someone else's call.
+PAUSED = Reply(fault=Fault.TRANSIENT, detail="It is paused after failing. The admin's list of providers says why.")
 
 
 @dataclass(frozen=True)
@@ -28,19 +30,25 @@ class Answer:
     reply: Reply
     cost_micros: int
     """Of every attempt, failed ones included."""
+    after_outage: bool
+    """Whether an earlier provider was down, as opposed to unable to use this picture."""
 
 
 def ask_chain(job: calls.Job, chain: list[Provider], picture: media.Picture) -> Answer:
     attempts: list[calls.Billed] = []
-    reasons = []
+    reasons, outage = [], False
+    models = [provider for provider in chain if not provider.is_ocr]
     for provider in chain:
-        patience_seconds = LAST_PROVIDER_PATIENCE_SECONDS if provider is chain[-1] else PATIENCE_SECONDS
+        patience_seconds = LAST_MODEL_PATIENCE_SECONDS if provider in models[-1:] else PATIENCE_SECONDS
         fitted = media.fit(picture, provider.max_edge, images.limits())
         attempts += (tried := _ask_with_retries(job, provider, fitted, patience_seconds))
-        if tried and not tried[-1].reply.fault:
-            return Answer(provider, tried[-1].reply, sum(attempt.cost_micros for attempt in attempts))
-        reasons.append(f"{provider}: {tried[-1].reply.detail if tried else f'paused after: {provider.last_error}'}")
-    raise ProvidersFailed(f"No provider could describe this. {' | '.join(reasons)}")
+        reply = tried[-1].reply if tried else PAUSED
+        if not reply.fault:
+            return Answer(provider, reply, sum(attempt.cost_micros for attempt in attempts), outage)
+        outage |= reply.fault not in health.ABOUT_THE_IMAGE
+        reasons.append(f"{provider}: {reply.detail}")
+    message = f"No provider could describe this. {' | '.join(reasons)}"
+    raise ProvidersFailed(message, retry_after_seconds=health.FIRST_PAUSE_SECONDS if outage else None)
 
 
 def _ask_with_retries(
@@ -74,6 +82,8 @@ def _call_in_turn(job: calls.Job, provider: Provider, picture: media.Picture) ->
         with gate_of(provider.pk).entered(job.user.pk, places, job.deadline) as admitted:
             if not admitted:
                 break
+            if not queue.is_claimed(job.description_id, job.claim):
+                raise ImageDeleted
             health.refresh(provider)
             if provider.is_paused:
                 return None

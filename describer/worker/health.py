@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from accounts import prepared
@@ -14,7 +14,7 @@ from describer.providers import Fault, Reply
 FIRST_PAUSE_SECONDS = 5
 LONGEST_PAUSE_SECONDS = 300
 LONGEST_RETRY_AFTER_SECONDS = 3600
-PAUSES_BEFORE_ALERT = 3
+FAILURES_BEFORE_ALERT = 3
 
 ABOUT_THE_IMAGE = (Fault.BAD_INPUT, Fault.USELESS)
 NEEDS_AN_ADMIN = (Fault.BAD_CONFIG, Fault.NO_CREDIT)
@@ -31,19 +31,24 @@ def _health(provider_id: int) -> QuerySet[Provider, tuple[int, datetime | None, 
 
 
 def note_failure(provider: Provider, reply: Reply) -> None:
-    """Each pause is twice the last. One person's odd image never pauses a provider for everyone."""
+    """Each pause is twice the last. A first passing fault may be one odd image's doing, so it pauses nothing."""
     if reply.fault in ABOUT_THE_IMAGE or provider.is_ocr:
         return
-    failures = provider.failures + 1
-    first_seconds = 60 if reply.fault in NEEDS_AN_ADMIN else FIRST_PAUSE_SECONDS
-    backoff_seconds = min(first_seconds * 2 ** min(provider.failures, 10), LONGEST_PAUSE_SECONDS)
-    pause_seconds = max(backoff_seconds, min(reply.retry_after_seconds or 0, LONGEST_RETRY_AFTER_SECONDS))
-    provider.paused_until = timezone.now() + timedelta(seconds=pause_seconds)
-    with writing():  # Calls that fail together count once.
-        unchanged = Provider.objects.filter(pk=provider.pk, failures=provider.failures)
-        unchanged.update(failures=failures, paused_until=provider.paused_until, last_error=reply.detail)
-    if reply.fault in NEEDS_AN_ADMIN or failures >= PAUSES_BEFORE_ALERT:
+    now, row = timezone.now(), Provider.objects.filter(pk=provider.pk)
+    with writing():
+        if not row.exclude(paused_until__gt=now).update(failures=F("failures") + 1, last_error=reply.detail):
+            return  # Another call has just paused it.
+        refresh(provider)
+        if provider.failures > 1 or reply.fault != Fault.TRANSIENT:
+            row.update(paused_until=now + timedelta(seconds=_pause_seconds(provider.failures, reply)))
+    if reply.fault in NEEDS_AN_ADMIN or provider.failures >= FAILURES_BEFORE_ALERT:
         alerts.provider_failing(provider, reply.detail)
+
+
+def _pause_seconds(failures: int, reply: Reply) -> float:
+    first_seconds = 60 if reply.fault in NEEDS_AN_ADMIN else FIRST_PAUSE_SECONDS
+    backoff_seconds = min(first_seconds << min(max(failures - 2, 0), 10), LONGEST_PAUSE_SECONDS)
+    return max(backoff_seconds, min(reply.retry_after_seconds or 0, LONGEST_RETRY_AFTER_SECONDS))
 
 
 def resume(provider: Provider) -> None:

@@ -14,6 +14,7 @@ from accounts.database import release_connection, writing
 from describer import billing, images, quota
 from describer.errors import GatewayError, QuotaExceeded, Unavailable
 from describer.models import UNFINISHED, Description, ImageData, Outcome, Request, State
+from describer.recipes import has_free_ocr
 from describer.worker import leases
 
 MAX_RUNS = 2
@@ -25,6 +26,8 @@ _claiming = threading.Lock()
 class Text:
     """What a successful run made."""
 
+    key: str
+    """Of the providers that were really asked, which an admin may have changed since the row was queued."""
     text: str
     provider_name: str
     model: str
@@ -44,7 +47,7 @@ def claim_next(claim: str) -> Description | None:
 
 
 def _next_in_line() -> int | None:
-    """No one runs more than half of a worker's threads, so a teammate's image never waits for a long batch."""
+    """No one runs more than half of a worker's threads, so one long batch leaves room for teammates."""
     turns = [(running, oldest) for _, running, oldest in _lines() if oldest and 2 * running < settings.WORKER_THREADS]
     return min(turns)[1] if turns else None
 
@@ -68,6 +71,16 @@ def _with_owners(description_id: int) -> QuerySet[Description]:
     return Description.objects.filter(pk=description_id).select_related("image__team", "user__team")
 
 
+def is_claimed(public_id: str, claim: str) -> bool:
+    """False once the image is deleted, or the run has been taken for lost."""
+    return _claims(public_id) == [(State.RUNNING, claim)]
+
+
+@prepared.select
+def _claims(public_id: str) -> QuerySet[Description, tuple[str, str]]:
+    return Description.objects.filter(public_id=public_id).values_list("state", "claim")
+
+
 def finish(description: Description, outcome: Text | GatewayError) -> None:
     """Store the outcome and complete the requests that await it, unless the row is no longer this caller's."""
     with writing():
@@ -79,7 +92,7 @@ def finish(description: Description, outcome: Text | GatewayError) -> None:
             _complete_requests(description.pk, outcome.provider_name, outcome.cost_micros)
         else:
             _fail_requests(description, outcome)
-        if not (isinstance(outcome, Text) and outcome.stale_at is None):
+        if not isinstance(outcome, Text) or (outcome.stale_at and not outcome.cost_micros):
             _return_image(description)
         # After a refusal for quota, a teammate or free OCR may still need the bytes. Retention deletes those.
         if not description.image.team.keep_images and not isinstance(outcome, QuotaExceeded):
@@ -128,12 +141,12 @@ def _complete_requests(description_id: int, provider_name: str, cost_micros: int
 def _fail_requests(description: Description, error: GatewayError) -> None:
     awaiting = Request.objects.filter(awaits=description.pk)
     if isinstance(error, QuotaExceeded):  # Those who will now ask again get a new row then: see cache.wait.
-        falls_back = description.image.team.ocr_at_limit
+        falls_back = has_free_ocr(description.image.team)
         (awaiting if falls_back else awaiting.exclude(user_id=description.user_id or 0)).delete()
     awaiting.update(awaits=None, outcome=Outcome.ERROR)
 
 
 def _return_image(description: Description) -> None:
-    """A failure, or a stand-in that will be done again, does not count against the day's images."""
+    """A failure, or a free stand-in that will be done again, does not count against the day's images."""
     if description.counted_on:
         quota.return_image(description.user_id or 0, description.image.team_id, description.counted_on)

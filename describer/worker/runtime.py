@@ -12,7 +12,7 @@ from django.db import DatabaseError, InterfaceError, connection
 from django.utils import timezone
 
 from accounts.database import release_connection, writing
-from describer import alerts, media, retention
+from describer import alerts, media, retention, totals
 from describer.errors import GatewayError
 from describer.models import Description, Pulse, State
 from describer.worker import leases, queue, waiting
@@ -44,7 +44,7 @@ def wake() -> None:
     if settings.REDIS_URL:
         from describer.worker import broker  # Deferred everywhere: Celery and redis cost 12 MB that most don't need.
 
-        broker.wake_a_worker()
+        _threads.submit(broker.wake_a_worker)  # No request waits for Redis.
     else:
         _threads.submit(work)
 
@@ -75,6 +75,7 @@ def stop() -> None:
     for _ in range(settings.WORKER_THREADS):
         _slots.acquire()
     _stopped.set()
+    _threads.shutdown(wait=False, cancel_futures=True)
     media.shutdown()
     with _surviving_errors(), writing():
         Pulse.objects.filter(pk=_process_id).delete()
@@ -106,6 +107,7 @@ def _announce(description_id: int) -> None:
     if settings.REDIS_URL:
         from describer.worker import broker
 
+        release_connection()
         broker.announce_finished(description_id)
     else:
         waiting.wake(description_id)
@@ -115,7 +117,7 @@ def _start_timers() -> None:
     _every(settings.LEASE_SECONDS / 4, leases.renew, _pulse)
     _every(1, queue.recover, _pick_up_queued)
     _every(2, alerts.send_due)
-    _every(60, retention.sweep)
+    _every(60, retention.sweep, totals.close_days)
 
 
 def _pulse() -> None:

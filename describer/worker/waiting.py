@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 
 from accounts import prepared
 from accounts.database import release_connection
-from describer.errors import NotFound
+from describer.errors import ImageDeleted
 from describer.models import Description
 
 REREAD_SECONDS = 1.0  # A wake-up can be lost, and the database is the truth.
@@ -29,7 +29,7 @@ def until_finished(description: Description, user_id: int, deadline: float) -> D
         while True:
             current = next(iter(_reread(description.pk)), None)
             if current is None:
-                raise NotFound("The image was deleted while it was being described.")
+                raise ImageDeleted
             left_seconds = deadline - time.monotonic()
             if current.is_finished or left_seconds <= 0 or woken is None:
                 current.image = description.image

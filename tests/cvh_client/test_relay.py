@@ -5,6 +5,7 @@ import stat
 
 import pytest
 
+from cvh_client.ids import relay_token
 from tests.cvh_client import events
 from tests.support import claude_code, exhibits
 from tests.support.messages import media_block
@@ -34,7 +35,7 @@ def test_on_keeps_custom_headers_and_is_undone(service, connected, upstream, und
         connected.cvh("relay", "on", "main")
     assert connected.settings["env"] == {
         "ANTHROPIC_BASE_URL": f"{service.gateway.url}/relay/main",
-        "ANTHROPIC_CUSTOM_HEADERS": f"X-Org: 7\nX-CVH-Token: {service.token}",
+        "ANTHROPIC_CUSTOM_HEADERS": f"X-Org: 7\nX-CVH-Token: {relay_token(service.token)}",
     }
     assert stat.S_IMODE(connected.settings_file.stat().st_mode) == 0o600
 
@@ -102,4 +103,4 @@ def test_new_token_reaches_the_relays_header(service, relayed):
 
     relayed.cvh("login", "--token", token)
 
-    assert relayed.settings["env"]["ANTHROPIC_CUSTOM_HEADERS"] == f"X-Org: 7\nX-CVH-Token: {token}"
+    assert relayed.settings["env"]["ANTHROPIC_CUSTOM_HEADERS"] == f"X-Org: 7\nX-CVH-Token: {relay_token(token)}"

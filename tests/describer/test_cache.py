@@ -164,13 +164,15 @@ def test_deleting_an_image_deletes_its_content_and_not_its_cost(dev, teammate, p
     assert [model.objects.count() for model in (Image, ImageData, Description, Attempt)] == [0, 0, 0, 1]
 
 
-def test_an_image_deleted_in_mid_call_stays_deleted_and_is_billed(dev, provider):
-    image = new_image()
-    provider.text = lambda _: str(dev.delete(f"/api/v1/images/{sha256(image)}").status_code)
+def test_no_more_of_a_file_is_sent_once_it_is_deleted(dev, provider, caplog):
+    change(Provider, concurrency=1)
+    pdf = pictures.scanned_pdf(4)
+    provider.text = lambda _: str(dev.delete(f"/api/v1/images/{sha256(pdf)}").status_code)
 
-    assert code(dev.describe(image)) == (404, "not_found")
-    wait_for(Attempt.objects.exists)
-    assert not Description.objects.exists()
+    assert code(dev.describe(pdf)) == (404, "not_found")
+    wait_for(lambda: "described" in caplog.text)
+    assert (len(provider.calls), Attempt.objects.count(), Description.objects.count()) == (1, 1, 0)
+    assert (Request.objects.get().outcome, dev.limit("images_per_day")["used"]) == ("error", 0)
 
 
 def test_a_team_that_keeps_no_images_is_asked_to_send_one_again(dev, provider):
@@ -234,6 +236,8 @@ def test_a_file_past_a_limit_is_refused(dev, settings):
         ({"provider": "nope"}, "It has: fake, ocr"),
         ({"prompt": "nope"}, "default, document, screenshot"),
         ({"pages": "x"}, "1-3"),
+        ({"qestion": "Why?"}, "no field 'qestion'"),
+        ({"pages": ["1", "2"]}, "once"),
         ({"wait": "nan"}, "wait"),
         ({"wait": "-1"}, "wait"),
         ({"image": "0" * 64}, "either"),

@@ -1,4 +1,5 @@
 import pytest
+from auditlog.models import LogEntry
 from cryptography.fernet import Fernet, InvalidToken
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import CommandError, call_command
@@ -73,6 +74,7 @@ def test_rotation_retires_the_old_key_while_the_gateway_runs(dev, provider, sett
     [old] = encryption.current_keys()
     call_command("rotate_key")
 
+    assert LogEntry.objects.latest("pk").changes_text == "The encryption key was rotated"
     assert old not in encryption.current_keys()
     assert settings.ENCRYPTION_KEYS_PATH.stat().st_mode & 0o777 == 0o600
     with pytest.raises(InvalidToken):

@@ -8,7 +8,7 @@ from django.utils import timezone
 from accounts.models import Team
 from describer.models import Attempt, Description, Provider
 from describer.providers import DIALECTS, ocr
-from describer.worker import health
+from describer.worker import failover, health
 from tests.support import pictures
 from tests.support.inprocess import change, new_image
 
@@ -37,10 +37,10 @@ def test_a_long_retry_after_pauses_the_provider_for_that_long(dev, provider, bac
     assert Provider.objects.get(name="fake").paused_until > timezone.now() + timedelta(seconds=900)
 
 
-@pytest.mark.parametrize(("behaviour", "calls"), [("no_credit", 1), ("bad_key", 1), ("server_error", 3)])
+@pytest.mark.parametrize(("behaviour", "calls"), [("no_credit", 1), ("bad_key", 1), ("server_error", 6)])
 def test_a_failing_provider_is_paused_and_later_tried_again(dev, provider, backup, behaviour, calls):
     provider.behaviour = behaviour
-    assert [dev.describe(new_image()).json()["provider"] for _ in range(2)] == ["backup", "backup"]
+    assert [dev.describe(new_image()).json()["provider"] for _ in range(3)] == ["backup"] * 3
     assert len(provider.calls) == calls
 
     provider.behaviour = "ok"
@@ -58,6 +58,48 @@ def test_trouble_with_one_image_fails_over_and_pauses_nothing(dev, provider, bac
 
     assert (answer["text"], answer["cost_usd"]) == ("From the backup.", cost)
     assert dev.describe(new_image()).json()["provider"] == "fake"
+
+
+def test_one_image_that_draws_a_server_error_pauses_nothing(dev, provider, no_ocr):
+    provider.script.extend(["server_error"] * 3)
+    failed = dev.describe(new_image())
+
+    assert (failed.status_code, "Retry-After" in failed.headers) == (502, True)
+    assert dev.describe(new_image()).status_code == 200
+
+
+def test_the_last_model_is_waited_for_longer_before_ocr_stands_in(dev, provider, monkeypatch):
+    monkeypatch.setattr(failover, "PATIENCE_SECONDS", 0)
+    provider.script.append("rate_limited")
+
+    assert dev.describe(new_image()).json()["provider"] == "fake"
+
+
+def test_a_question_that_a_provider_quotes_reaches_neither_the_ledger_nor_another_team(dev, caller, provider, no_ocr):
+    provider.behaviour = lambda call: (403, {}, {"error": {"message": f"Refused: {call.prompt[-40:]}"}})
+    dev.describe(new_image(), question="Is the merger price visible?")
+    paused = caller("outsider", team="other").describe(new_image())
+
+    assert "is paused" in paused.text
+    assert "merger" not in paused.text + Attempt.objects.get().detail + Provider.objects.get(name="fake").last_error
+
+
+def test_one_refused_page_does_not_have_the_rest_paid_for_again_soon(dev, provider):
+    provider.script.append("refused")
+    text = dev.describe(pictures.scanned_pdf(3)).json()["text"]
+
+    assert (text.count(ocr.LABEL), text.count("fingerprint")) == (1, 2)
+    assert Description.objects.get().stale_at > timezone.now() + timedelta(minutes=14)
+    assert dev.limit("images_per_day")["used"] == 1
+
+
+def test_a_redo_during_an_outage_does_not_displace_good_text(dev, teammate, provider):
+    image = new_image()
+    good = dev.describe(image).json()["text"]
+    provider.behaviour = "bad_key"
+
+    assert dev.describe(image, redo=True).json()["provider"] == "ocr"
+    assert teammate.describe(image).json()["text"] == good
 
 
 def test_an_empty_answer_is_a_failure_and_is_not_cached(dev, provider, no_ocr):

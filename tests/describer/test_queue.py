@@ -8,14 +8,14 @@ from django.utils import timezone
 
 from describer import cache, images
 from describer.errors import Unavailable
-from describer.models import Description, State
+from describer.models import Description, Provider, State
 from describer.recipes import Options
 from describer.worker import queue, runtime
 from describer.worker.gates import Gate
 from tests.support.inprocess import change, make_user, new_image
 from tests.support.processes import wait_for
 
-TEXT = queue.Text("Text.", "fake", "vision-1", 0, None)
+TEXT = queue.Text("key", "Text.", "fake", "vision-1", 0, None)
 
 
 @pytest.fixture
@@ -36,6 +36,16 @@ def test_the_user_with_the_fewest_running_goes_next_and_no_one_takes_every_threa
     batch, single = [enqueue(dev) for _ in range(3)], enqueue(teammate)
 
     assert [queue.claim_next("claim") for _ in range(4)] == [batch[0], single, batch[1], None]
+
+
+def test_text_is_kept_under_the_providers_that_made_it_not_those_at_queueing(enqueue, provider, backup):
+    queued = enqueue(make_user("dev"))
+    change(Provider, provider.row.pk, enabled=False)
+    runtime.work()
+    assert cache.submit(queued.user, queued.image.sha256, Options()).description.text == "From the backup."
+
+    change(Provider, enabled=True)
+    assert not cache.submit(queued.user, queued.image.sha256, Options()).cached
 
 
 def test_a_lost_run_is_repeated_once_and_cannot_finish_late(enqueue):

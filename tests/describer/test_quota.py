@@ -125,6 +125,14 @@ def test_a_team_can_fall_back_to_free_ocr_which_teammates_are_not_served(caller,
     assert teammate.describe(image).json()["provider"] == "fake"
 
 
+def test_with_ocr_disabled_a_team_that_wants_it_is_refused_and_the_report_says_so(caller, provider, no_ocr):
+    dev = caller("dev", micros_per_month=0)
+    change(Team, ocr_at_limit=True)
+
+    assert dev.describe(new_image()).status_code == 429
+    assert Request.objects.get().outcome == "error"
+
+
 def test_what_is_refused_for_holds_alone_succeeds_once_they_settle(caller, provider):
     dev = caller("dev", micros_per_month=70_000)  # Room for one hold of about $0.045 at a time.
     provider.delay_seconds = 0.1

@@ -1,7 +1,7 @@
 import csv
 import io
 import json
-from datetime import date
+from datetime import date, timedelta
 
 import pytest
 from django.core.management import call_command
@@ -9,8 +9,9 @@ from django.db.models import Q
 from django.utils import timezone
 
 from accounts.models import Role, Team, User
-from describer.models import Attempt, Image, Provider, Request
-from describer.reports import Report
+from describer import totals
+from describer.models import Attempt, DayTotal, Description, Image, Provider, Request, State
+from describer.reports import GROUPS, Report
 from tests.support.inprocess import change, new_image
 
 
@@ -76,6 +77,40 @@ def test_deleting_people_providers_and_images_changes_no_total(traffic):
         model.objects.all().delete()
 
     assert everything() == before
+
+
+def test_closing_days_changes_no_figure_and_leaves_open_ones_alone(traffic):
+    today = timezone.localdate()
+    for model in (Request, Attempt):
+        for age, row in enumerate(model.objects.order_by("pk")):
+            change(model, row.pk, day=today - timedelta(days=age))
+
+    def everything():
+        ranges = [
+            (today - timedelta(days=first), today - timedelta(days=last)) for first, last in ((9, 0), (3, 2), (0, 0))
+        ]
+        scopes = [Q(), Q(user_id=User.objects.get(username="teammate").pk)]
+        return [Report(scope, *days).records(group) for scope in scopes for days in ranges for group in GROUPS]
+
+    before = everything()
+    totals.close_days()
+    totals.close_days()
+
+    assert {(today - day).days for day in DayTotal.objects.values_list("day", flat=True)} == {2, 3, 4}
+    assert everything() == before
+
+
+def test_a_day_with_work_under_way_is_not_closed(traffic):
+    long_ago = timezone.now() - timedelta(days=9)
+    for model in (Request, Attempt):
+        change(model, day=timezone.localdate(long_ago))
+    change(Description, Description.objects.earliest("pk").pk, state=State.QUEUED, created_at=long_ago)
+    totals.close_days()
+    assert not DayTotal.objects.exists()
+
+    change(Description, state=State.READY)
+    totals.close_days()
+    assert DayTotal.objects.exists()
 
 
 def test_a_range_includes_both_ends(traffic, dev):

@@ -47,7 +47,7 @@ def test_a_file_that_brings_its_decoder_down_costs_only_itself(start, harm):
     assert dev.describe(pictures.scanned_pdf(1)).status_code == 200
 
 
-@pytest.mark.parametrize("batch", [60, pytest.param(1000, marks=pytest.mark.long)])
+@pytest.mark.parametrize("batch", [60, pytest.param(1000, marks=pytest.mark.opt_in)])
 @pytest.mark.parametrize("topology", ["embedded", "cluster"])
 def test_a_teammates_image_passes_one_users_batch(start, fake_provider, topology, batch):
     gateway, dev = start(topology, "--concurrency", 4 if batch < 100 else 16)

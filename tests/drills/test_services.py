@@ -1,5 +1,7 @@
 """Redis and PostgreSQL go away and come back."""
 
+import signal
+
 import redis
 
 from tests.support.books import at_once, finished
@@ -31,10 +33,22 @@ def test_everything_goes_on_while_redis_is_down_flushed_and_back(start, redis_se
         wait_for(lambda: broker.llen("cvh") == 0)
 
 
+def test_descriptions_go_on_while_redis_hangs(start, redis_server):
+    _, dev = start("cluster")
+    redis_server.process.send_signal(signal.SIGSTOP)
+    try:
+        responses = at_once(dev.describe, [new_image() for _ in range(40)])
+    finally:
+        redis_server.process.send_signal(signal.SIGCONT)
+
+    assert [response.status_code for response in responses] == [200] * 40
+
+
 def test_a_task_delivered_many_times_makes_one_call(start, redis_server, fake_provider):
     gateway, dev = start("cluster", workers=0)
     pending = dev.describe(new_image(), wait=0)
     with redis.Redis.from_url(redis_server.url) as broker:
+        wait_for(lambda: broker.llen("cvh"))
         broker.lpush("cvh", *[broker.lindex("cvh", 0)] * 5)
         fake_provider.delay_seconds = 5
         gateway.start_worker()

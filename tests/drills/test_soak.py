@@ -24,7 +24,7 @@ for number in range({DEVELOPERS}):
 """
 
 
-@pytest.mark.long
+@pytest.mark.opt_in
 @pytest.mark.timeout(SECONDS + 300)
 @pytest.mark.parametrize("topology", ["embedded", "cluster"])
 def test_memory_stays_flat_and_nothing_fails(start, fake_provider, topology):

@@ -28,7 +28,7 @@ class Command(GatewayCommand):
                 raise CommandError(f"{user} is in the team {owner.team}. Move them in the admin, or leave --team out.")
             if not owner.is_active:
                 raise CommandError(f"{user} is deactivated, so the token would not work. Activate them in the admin.")
-            Token(name=name).clean_fields(exclude={"user", "digest", "hint", "revoked_at", "last_used_at"})
+            Token._meta.get_field("name").clean(name, None)
             return Token.issue(owner, name, timezone.now() + timedelta(days=days) if days else None)[1]
 
 

@@ -45,6 +45,8 @@ def scaled(image: Image.Image, scale: float) -> Image.Image:
     """The image shrunk by `scale`; it is never enlarged."""
     if scale >= 1:
         return image
+    if scale == 0.5:
+        return image.reduce(2)
     size = max(round(image.width * scale), 1), max(round(image.height * scale), 1)
     return image.resize(size, Image.Resampling.LANCZOS, reducing_gap=2)
 

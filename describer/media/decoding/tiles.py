@@ -59,6 +59,8 @@ def _scale(image: Image.Image, max_edge: int) -> float:
     if text_height is None:
         return whole if max(image.size) <= _PANORAMA_RATIO * min(image.size) else min(max_edge / min(image.size), 1)
     legible = min(least_height / text_height, harmless)
+    if legible <= 0.5 <= whole < 0.6:
+        return 0.5  # Undoes a screen's 2x scale exactly, which is sharper and several times faster.
     return whole if whole >= legible else min(max(max_edge / image.width, legible), 1)
 
 

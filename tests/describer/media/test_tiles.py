@@ -69,11 +69,13 @@ def test_the_tiles_of_the_tall_sample_are_its_very_pixels():
     assert described(layout).startswith("[The original is 1280x8000 pixels, read in parts.]\n\n[Part 1, region 0,0,")
 
 
-@pytest.mark.parametrize(("size", "font_size"), [((2880, 1800), 26), ((3840, 2160), 26), ((1920, 1080), 11)])
-def test_a_screen_that_stays_legible_is_one_picture(size, font_size):
+@pytest.mark.parametrize(
+    ("size", "font_size", "width"), [((2880, 1800), 26, 1440), ((3840, 2160), 26, 1568), ((1920, 1080), 11, 1568)]
+)
+def test_a_screen_that_stays_legible_is_one_picture(size, font_size, width):
     layout = lay_out(saved(page(size, font_size)[0]), max_edge=1568)
-    assert [picture.width for picture in layout.pictures] == [1568]
-    assert "The original is {}x{} pixels, read at 1568x".format(*size) in described(layout)
+    assert [picture.width for picture in layout.pictures] == [width]
+    assert "The original is {}x{} pixels, read at {}x".format(*size, width) in described(layout)
 
 
 def test_a_phone_screen_is_one_picture_but_a_page_of_small_print_that_size_is_not_shrunk():

@@ -8,10 +8,10 @@ from describer.providers import Target, ask, input_token_ceiling
 from tests.describer.media.conftest import only_picture
 from tests.support.pictures import SCREENSHOTS
 
-URL = os.environ.get("CVH_TEST_MODEL_URL", "")
+URL = os.environ.get("CVH_TEST_MODEL_URL", "http://127.0.0.1:8000")
 QUESTION = "What is the title of this form?"
 
-pytestmark = pytest.mark.skipif(not URL, reason="CVH_TEST_MODEL_URL is not set")
+pytestmark = pytest.mark.opt_in
 
 
 @pytest.mark.parametrize("kind", ["openai", "responses"])

@@ -7,7 +7,7 @@ import pytest
 from django.utils import timezone
 
 from accounts.models import User
-from cvh_client import render
+from cvh_client import ids, render
 from describer import retention
 from describer.models import Description, Image, Pin, Provider, Request, Upstream
 from describer.relay.pins import NOT_FETCHED
@@ -149,6 +149,24 @@ def test_the_turn_goes_on_with_a_note_that_is_not_pinned(turn, provider, no_ocr,
     assert "fingerprint" in turn(block)[0]["text"]
 
 
+def test_an_image_that_keeps_being_refused_is_not_paid_for_on_every_turn(turn, provider, no_ocr):
+    provider.behaviour, block = "refused", media_block(new_image())
+    for _ in range(5):
+        turn(block)
+
+    assert (len(provider.calls), Request.objects.count()) == (2, 2)
+
+
+def test_an_answer_that_breaks_off_is_an_error(relay, upstream):
+    def broken():
+        yield b'{"data":'
+        raise ConnectionError
+
+    upstream.answer = lambda _: (200, {}, broken())
+
+    assert relay.get("/v1/models").status_code == 502
+
+
 @pytest.mark.parametrize("data", ["not base64", "é", "bm90IGFuIGltYWdl"])
 def test_a_broken_image_becomes_the_note(turn, data):
     assert turn({"type": "image", "source": {"type": "base64", "data": data}})[0]["text"] == render.not_described(None)
@@ -171,6 +189,15 @@ def test_our_own_errors_take_anthropics_shape(relay, upstream, method, path, opt
 
     assert (response.status_code, response.json()["type"], response.json()["error"]["type"]) == (status, "error", kind)
     assert upstream.received == []
+
+
+def test_a_relay_token_opens_the_relay_alone_and_ends_with_its_token(relay, dev):
+    relay.headers["X-CVH-Token"] = token = ids.relay_token(dev.token)
+
+    assert relay.get("/v1/models").status_code == 200
+    assert dev.get("/api/v1/me", headers={"Authorization": f"Bearer {token}"}).status_code == 401
+    dev.user.tokens.get().revoke()
+    assert relay.get("/v1/models").status_code == 401
 
 
 def test_an_upstream_of_other_teams_is_unknown(relay, upstream):
