@@ -1,12 +1,13 @@
 """Adds cvh's hooks and MCP server to Claude Code's settings, finds them there, and takes them out."""
 
+import os
 import re
 import shlex
 import shutil
 import subprocess
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ from cvh_client.hooks.event import TOOL_MATCHER
 from cvh_client.jsonfile import Json, dig, list_at, object_at, text_at
 from cvh_client.mcp.catalog import HOOK_FIELDS, HOOK_TOOL, SERVER_NAME
 
-_LAUNCHER = ["-I", "-S", str(Path(__file__).absolute().parents[1] / "launch.py")]
+_LAUNCHER = str(Path(__file__).absolute().parents[1] / "launch.py")
 # The oldest release on which hooks with `args`, MCP hooks and PostToolBatch were seen to work.
 _FULL_SUPPORT_VERSION = (2, 1, 200)
 # The hook keeps a shorter deadline of its own, so that it still gets to say what happened.
@@ -33,6 +34,8 @@ class Plan:
 
     with_mcp: bool
     is_old_release: bool
+    python: str = sys.executable
+    launcher: str = _LAUNCHER
 
     @classmethod
     def for_this_machine(cls, with_mcp: bool) -> "Plan":
@@ -41,14 +44,14 @@ class Plan:
 
     @property
     def server(self) -> Json | None:
-        entry = {"type": "stdio", "command": sys.executable, "args": [*_LAUNCHER, "mcp", "serve"]}
+        entry = {"type": "stdio", **self._running("mcp", "serve")}
         return entry if self.with_mcp else None
 
     @property
     def groups(self) -> dict[str, Json]:
-        command: Json = {"type": "command", "command": sys.executable, "args": [*_LAUNCHER, "hook"]}
+        command: Json = {"type": "command", **self._running("hook")}
         if self.is_old_release:
-            command = {"type": "command", "command": shlex.join([sys.executable, *command["args"]])}
+            command = {"type": "command", "command": shlex.join([self.python, *command["args"]])}
         inputs = {name: f"${{{name}}}" for name in HOOK_FIELDS}
         resident = {"type": "mcp_tool", "server": SERVER_NAME, "tool": HOOK_TOOL, "input": inputs}
         tool_hook = {
@@ -60,6 +63,18 @@ class Plan:
             "PostToolUse": {"matcher": TOOL_MATCHER, "hooks": [tool_hook]},
         }
         return groups if self.is_old_release else {**groups, "PostToolBatch": {"hooks": [tool_hook]}}
+
+    def as_installed(self) -> "Plan":
+        """Return this plan for the copy of cvh that the hooks run, if that copy is still there."""
+        for file in files_with_hooks():
+            hook = installed_hooks(file).get("UserPromptSubmit")
+            match text_at(hook, "command"), list_at(hook, "args"):
+                case python, [*_, str(launcher), "hook"] if os.path.isfile(python) and os.path.isfile(launcher):
+                    return replace(self, python=python, launcher=launcher)
+        return self
+
+    def _running(self, *arguments: str) -> Json:
+        return {"command": self.python, "args": ["-I", "-S", self.launcher, *arguments]}
 
 
 def hook_files(projects: list[str]) -> list[Path]:

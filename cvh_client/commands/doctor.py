@@ -68,15 +68,20 @@ def _check_settings(settings: Config, *, fix: bool) -> Iterator[Check]:
         if fix:
             registration.save(rivals)
         yield _repairable("cc-vision-hook", "Its entries would describe each image a second time.", fix)
-    plan = Plan.for_this_machine(settings.mcp)
-    files = registration.hook_files(settings.projects)
-    edits = registration.prepare(plan, files)
+    yield _check_hooks(settings, fix=fix)
+
+
+def _check_hooks(settings: Config, *, fix: bool) -> Check:
+    plan, files = Plan.for_this_machine(settings.mcp), registration.hook_files(settings.projects)
+    edits, installed = registration.prepare(plan, files), plan.as_installed()
     if not any(edit.is_changed for edit in edits):
-        yield Check("hooks", "ok", f"Registered in {', '.join(map(str, files))}.")
-    else:
-        if fix:
-            registration.save(edits)
-        yield _repairable("hooks", "The entries in Claude Code's settings are missing or stale.", fix)
+        return Check("hooks", "ok", f"Registered in {', '.join(map(str, files))}.")
+    if fix:
+        registration.save(edits)
+    elif not any(edit.is_changed for edit in registration.prepare(installed, files)):
+        advice = "`cvh doctor --fix` moves them to this one."
+        return Check("hooks", "warning", f"They run another copy of cvh, with {installed.python}. {advice}")
+    return _repairable("hooks", "The entries in Claude Code's settings are missing or stale.", fix)
 
 
 def _repairable(name: str, problem: str, fix: bool) -> Check:
@@ -134,13 +139,15 @@ def _check_relay(settings: Config, *, fix: bool) -> Iterator[Check]:
         if fix:
             relay.renew_token(settings.token)
         yield _repairable("relay", "Its token header is missing or stale.", fix)
-    headers = {**probe.headers_for(backend), backends.RELAY_HEADER: token}
-    response = Host(remembered.url, headers, settings.ca_bundle).send("GET", "/v1/models", 30)
-    if "X-CVH-Relay" in response.headers:  # Any answer of the upstream's proves the way, since many list no models.
-        yield Check("relay", "ok", f"{remembered.url} reaches {remembered.upstream_url}.")
-    else:
-        problem = f"{remembered.url} answered HTTP {response.status_code} without reaching its upstream."
-        error = CvhError(
-            "relay", f"{problem} `cvh relay off` goes around it.", response.headers.get("X-Request-Id", "")
-        )
-        yield Check("relay", "failed", str(error))
+    yield _try_relay(remembered, {**probe.headers_for(backend), backends.RELAY_HEADER: token}, settings)
+
+
+def _try_relay(route: relay.Relay, headers: dict[str, str], settings: Config) -> Check:
+    try:
+        response = Host(route.url, headers, settings.ca_bundle).send("GET", "/v1/models", 30)
+        if "X-CVH-Relay" not in response.headers:  # Any answer of the upstream's will do: many list no models.
+            problem = f"{route.url} answered HTTP {response.status_code} without reaching its upstream."
+            raise CvhError("relay", problem, response.headers.get("X-Request-Id", ""))
+    except CvhError as error:
+        return Check("relay", "failed", f"{error} `cvh relay off` goes around it.")
+    return Check("relay", "ok", f"{route.url} reaches {route.upstream_url}.")

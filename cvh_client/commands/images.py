@@ -25,8 +25,9 @@ def describe(args: Namespace) -> Report:
     with progress("Describing"):
         description = gateway.describe(image, options, time.monotonic() + settings.timeout_seconds)
     if not args.json:
+        source = f"by {description.provider}" if description.provider else "the file's own text"
         cost = "from the cache" if description.cached else f"${description.cost_usd:.4f}"
-        say(f"{description.image_id}, by {description.provider}, {cost}")
+        say(f"{description.image_id}, {source}, {cost}")
     return Report(asdict(description), description.text)
 
 

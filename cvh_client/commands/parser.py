@@ -113,7 +113,7 @@ def _add_settings(commands: Any) -> None:
 def _add_transports(commands: Any) -> None:
     actions = _add_group(commands, "relay", "send Claude Code's requests through the gateway")
     parser = _add(actions, "on", relay.on, "use the relay")
-    parser.add_argument("slug", help="the gateway's name for your backend")
+    parser.add_argument("slug", nargs="?", help="the gateway's name for a backend; by default, for your present one")
     parser.add_argument("-y", "--yes", action="store_true", help="even if that is not your present backend")
     _add(actions, "off", relay.off, "go back to the backend's own address")
     actions = _add_group(commands, "mcp", "manage the MCP server")

@@ -13,17 +13,14 @@ from cvh_client.jsonfile import object_at
 
 def on(args: Namespace) -> Report:
     settings = config.load()
-    upstreams = {item["slug"]: _base_url(item["url"]) for item in connect(settings).me()["upstreams"]}
-    if args.slug not in upstreams:
-        offered = f"It has: {', '.join(upstreams)}." if upstreams else "An admin adds one with `add_upstream`."
-        raise CvhError("invalid_request", f"The gateway has no upstream {args.slug!r} for your team. {offered}")
-    present, upstream_url = relay.behind(backends.configured()), upstreams[args.slug]
+    present = relay.behind(backends.configured())
+    slug, upstream_url = _choose(connect(settings).me()["upstreams"], args.slug, present)
     _check_that_it_would_apply(present)
     if _base_url(present.url) != upstream_url and not args.yes:
-        warning = f"Your backend is {present.url}, but {args.slug} is {upstream_url}, and your key would go there."
+        warning = f"Your backend is {present.url}, but {slug} is {upstream_url}, and your key would go there."
         if not sys.stdin.isatty() or not confirm(f"{warning} Go on?", default=False):
             raise CvhError("not_confirmed", f"{warning} Nothing was changed; --yes confirms.")
-    url = relay.turn_on(settings.gateway, settings.token, args.slug, upstream_url).url
+    url = relay.turn_on(settings.gateway, settings.token, slug, upstream_url).url
     text = f"Claude Code now reaches {upstream_url} through {url}.\nRestart it, with --continue to go on."
     return Report({"relay": url, "upstream": upstream_url}, text)
 
@@ -36,6 +33,16 @@ def off(_args: Namespace) -> Report:
 
 def slug_for(backend: backends.Backend, upstreams: list[jsonfile.Json]) -> str | None:
     return next((item["slug"] for item in upstreams if _base_url(item["url"]) == _base_url(backend.url)), None)
+
+
+def _choose(upstreams: list[jsonfile.Json], name: str | None, present: backends.Backend) -> tuple[str, str]:
+    """Return the slug and URL of the upstream with this name, or else of the one that is the present backend."""
+    urls = {item["slug"]: _base_url(item["url"]) for item in upstreams}
+    if (slug := name or slug_for(present, upstreams)) and slug in urls:
+        return slug, urls[slug]
+    wanted = repr(name) if name else f"at {present.host}"
+    offered = f"It has: {', '.join(urls)}." if urls else "An admin adds one with `cvh-gateway add_upstream`."
+    raise CvhError("invalid_request", f"The gateway has no upstream {wanted} for your team. {offered}")
 
 
 def _check_that_it_would_apply(backend: backends.Backend) -> None:

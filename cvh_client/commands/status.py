@@ -3,11 +3,10 @@
 from argparse import Namespace
 from dataclasses import asdict
 
-from cvh_client import __version__, config, modes
+from cvh_client import __version__, config, modes, quota
 from cvh_client.claude import backend as backends
 from cvh_client.claude import registration, relay
 from cvh_client.commands.terminal import Report, connect, progress, table
-from cvh_client.commands.usage import limit_lines
 from cvh_client.errors import CvhError
 
 
@@ -40,7 +39,7 @@ def status(_args: Namespace) -> Report:
         ("Gateway", settings.gateway or "none"),
         ("Token", data["token"] or "none"),
         ("Account", f"{me['user']} (team {me['team']})" if me else str(problem)),
-        *(("Quota", line) for line in (limit_lines(me) if me else [])),
+        *(("Quota", line) for line in quota.lines(me["limits"] if me else [])),
         ("Hooks", ", ".join(map(str, files)) or "not installed"),
         ("MCP server", "registered" if data["mcp"] else "not registered"),
         ("Backend", upstream.host + (f", through {backend.url}" if data["relay"] else "")),

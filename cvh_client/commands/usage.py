@@ -3,7 +3,7 @@
 import sys
 from argparse import Namespace
 
-from cvh_client import config
+from cvh_client import config, quota
 from cvh_client.commands.terminal import Report, connect, progress, table
 from cvh_client.jsonfile import Json
 
@@ -16,7 +16,6 @@ _COLUMNS = {
     "cost_usd": ("Cost", "${:,.4f}"),
     "saved_usd": ("Saved", "${:,.4f}"),
 }
-_UNITS = {"images_per_day": "images a day", "usd_per_month": "USD a month", "requests_per_minute": "requests a minute"}
 
 
 def usage(args: Namespace) -> Report:
@@ -27,16 +26,9 @@ def usage(args: Namespace) -> Report:
         return Report({}, "")
     with progress("Asking the gateway"):
         report, me = gateway.usage(**query), gateway.me()
-    lines = [f"{report['from']} to {report['to']}", _table(args.group_by, report["results"]), *limit_lines(me)]
+    period = f"{report['from']} to {report['to']}"
+    lines = [period, _table(args.group_by, report["results"]), *quota.lines(me["limits"])]
     return Report({**report, "limits": me["limits"]}, "\n".join(lines))
-
-
-def limit_lines(me: Json) -> list[str]:
-    return [
-        f"{limit['left']:,.10g} of the {limit['scope']}'s {limit['limit']:,.10g} {_UNITS[limit['name']]} left"
-        for limit in me["limits"]
-        if limit["limit"] is not None
-    ]
 
 
 def _table(group: str, results: list[Json]) -> str:

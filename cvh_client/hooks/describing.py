@@ -1,14 +1,16 @@
-"""Describes all the images of one event at once, and stops waiting at the deadline whatever the network does."""
+"""Asks the gateway about one event's images, and stops waiting at the deadline whatever the network does."""
 
 import threading
 import time
 from dataclasses import dataclass
 
-from cvh_client import api, media
+from cvh_client import api, media, quota
 from cvh_client.config import Config
 from cvh_client.errors import CvhError
 from cvh_client.hooks.event import Found
 from cvh_client.hooks.texts import MAX_IMAGES, Outcome
+
+_FORESIGHT_SECONDS = 6  # Just longer than it takes to give up on a connection.
 
 
 def describe_all(images: list[Found], config: Config, deadline: float) -> list[Outcome]:
@@ -26,6 +28,23 @@ def describe_all(images: list[Found], config: Config, deadline: float) -> list[O
         *(job.outcome or Outcome.failed(job.found, late) for job in jobs),
         *(Outcome.failed(found, too_many) for found in images[MAX_IMAGES:]),
     ]
+
+
+def foresee_relay(config: Config, deadline: float) -> list[str]:
+    """Say what may keep the relay from describing an image, since the relay itself can tell only the model."""
+    warnings: list[str] = []
+
+    def ask() -> None:
+        try:
+            low = quota.lines(quota.running_low(api.connect(config).me()["limits"]))
+            warnings.extend(f"{line}. Past the limit, the model may get no description." for line in low)
+        except CvhError as error:
+            warnings.append(f"{error} `cvh relay off` goes around the gateway.")
+
+    thread = threading.Thread(target=ask, daemon=True)
+    thread.start()
+    thread.join(min(deadline - time.monotonic(), _FORESIGHT_SECONDS))
+    return warnings
 
 
 @dataclass

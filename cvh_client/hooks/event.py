@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -79,3 +79,14 @@ class Findings:
     # Builds the tool's result again with one text in the place of each image, where we know its shape.
     rebuild: Callable[[list[str]], Any] | None = None
     room_units: int = 25_000  # Claude Code moves a longer Bash or MCP result to a file.
+    leaves_some_to_relay: bool = False
+
+    def distinct(self) -> list[Found]:
+        """Return each image once, under all the names that it has."""
+        copies: dict[object, list[Found]] = {}
+        for index, found in enumerate(self.images):
+            copies.setdefault(found.key or index, []).append(found)
+        return [
+            replace(same[0], label=", ".join(dict.fromkeys(found.label for found in same if found.label)))
+            for same in copies.values()
+        ]

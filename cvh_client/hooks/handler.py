@@ -18,7 +18,10 @@ from cvh_client.hooks.texts import Outcome
 from cvh_client.jsonfile import Json, text_at
 
 _FINDERS = {"UserPromptSubmit": prompts.find, "PostToolUse": results.find, "PostToolBatch": batches.find}
-_RELAY_ADVICE = "This backend needs the image taken out, and a hook cannot do that here. See `cvh relay on`."
+_RELAY_ADVICE = (
+    "This backend needs the image taken out, which only the relay can do. Run `cvh relay on`. "
+    "If turns fail until then, /rewind to before this image."
+)
 _MAX_LOG_BYTES = 2**20
 
 
@@ -52,16 +55,16 @@ def _handle(event: Event) -> Json:
     backend = backends.inherited()
     mode = _mode(event, config, backend)
     findings = _find(event, mode, backend)
-    images = list({found.key or index: found for index, found in enumerate(findings.images)}.values())
-    if not images:
+    deadline = started + config.timeout_seconds
+    if not (images := findings.distinct()):
         _log(config, f"{event.name} mode={mode} no images")
-        return {}
+        return _warn_of_relay(config, backend, deadline) if findings.leaves_some_to_relay else {}
     if config_error:
         outcomes = [Outcome.failed(found, config_error) for found in images]
     else:
         from cvh_client.hooks.describing import describe_all  # Deferred: importing requests takes about 100 ms.
 
-        outcomes = describe_all(images, config, started + config.timeout_seconds)
+        outcomes = describe_all(images, config, deadline)
     states = " ".join(f"{outcome.image_id}={outcome.error.code if outcome.error else 'ready'}" for outcome in outcomes)
     _log(config, f"{event.name} mode={mode} {states} {time.monotonic() - started:.3f}s")
     reply: Json = {"hookSpecificOutput": {"hookEventName": event.name, **_output(findings, outcomes, config)}}
@@ -88,7 +91,16 @@ def _find(event: Event, mode: str, backend: backends.Backend) -> Findings:
     images = [found for found in findings.images if not (is_relayed and found.is_in_request)]
     if images and event.name == "PostToolUse":
         batches.mark_as_described(event)
-    return replace(findings, images=images, rebuild=None)
+    return replace(findings, images=images, rebuild=None, leaves_some_to_relay=len(images) < len(findings.images))
+
+
+def _warn_of_relay(config: Config, backend: backends.Backend, deadline: float) -> Json:
+    if not backend.url.startswith(f"{config.gateway}/relay/"):
+        return {}
+    from cvh_client.hooks.describing import foresee_relay  # Deferred, as above.
+
+    warnings = foresee_relay(config, deadline)
+    return {"systemMessage": "\n".join(f"cvh: {warning}" for warning in warnings)} if warnings else {}
 
 
 def _output(findings: Findings, outcomes: list[Outcome], config: Config) -> Json:

@@ -138,3 +138,9 @@ def test_mode_can_be_set_for_one_model(connected):
 
     modes = [connected.json("status", env={"ANTHROPIC_MODEL": name})["effective_mode"] for name in ("glm-5v", "glm-5")]
     assert modes == ["skip", "append"]
+
+
+def test_pdf_that_needed_no_provider_says_so(connected):
+    report = exhibits.document(connected, "report.pdf", "Figures that need no provider")
+
+    assert connected.run("describe", report.path).stderr == f"{report.id}, the file's own text, $0.0000\n"

@@ -58,3 +58,14 @@ def test_setting_that_turns_hooks_off_is_named(connected):
     connected.settings = connected.settings | {"disableAllHooks": True}
 
     assert "disableAllHooks" in connected.run("doctor", "--no-probe").stdout
+
+
+def test_hooks_that_run_another_working_copy_are_no_failure(connected):
+    python = connected.settings["hooks"]["UserPromptSubmit"][0]["hooks"][0]["command"]
+    other = connected.save("other-python", f'#!/bin/sh\nexec "{python}" "$@"\n')
+    other.chmod(0o755)
+    for file in (connected.settings_file, connected.state_file):
+        file.write_text(file.read_text().replace(f'"{python}"', f'"{other}"'))
+
+    assert {"hooks": "warning", "hook command": "ok"}.items() <= connected.checks("--no-probe").items()
+    assert connected.checks("--no-probe", "--fix")["hooks"] == "fixed"

@@ -34,6 +34,14 @@ def test_images_of_one_event_are_described_together_and_each_once(service, conne
     assert (len(service.provider.calls), service.provider.most_at_once) == (3, 3)
 
 
+def test_image_pasted_twice_is_described_under_both_names(connected):
+    shot = exhibits.picture(connected, "a.png")
+
+    reply = connected.hook(events.prompt(connected, "[Image #1] or [Image #2] or @a.png", shot, shot))
+
+    assert context(reply).startswith("[Image #1], [Image #2], @a.png:\n")
+
+
 def test_same_image_gives_the_same_text_from_the_cache(service, connected):
     payload = events.read(connected, exhibits.picture(connected, "a.png"))
 
@@ -121,7 +129,7 @@ def test_spent_quota_and_the_request_id_are_shown_to_the_person_alone(service, d
     assert "request" not in context(reply)
     assert developer.run("describe", shot.path).returncode == 5
     assert {"quota": "failed"}.items() <= developer.checks("--no-probe").items()
-    assert "0 of the user's 0 images a day left" in developer.cvh("status")
+    assert "0 of your 0 images a day left" in developer.cvh("status")
 
 
 def test_stored_token_never_goes_to_another_gateway(connected):

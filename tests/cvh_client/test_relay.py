@@ -7,7 +7,7 @@ import pytest
 
 from cvh_client.ids import relay_token
 from tests.cvh_client import events
-from tests.support import claude_code, exhibits
+from tests.support import claude_code, exhibits, processes
 from tests.support.messages import media_block
 
 
@@ -104,3 +104,29 @@ def test_new_token_reaches_the_relays_header(service, relayed):
     relayed.cvh("login", "--token", token)
 
     assert relayed.settings["env"]["ANTHROPIC_CUSTOM_HEADERS"] == f"X-Org: 7\nX-CVH-Token: {relay_token(token)}"
+
+
+def test_on_finds_the_upstream_of_the_present_backend(connected, upstream):
+    assert "no upstream at 127.0.0.1:1 " in connected.run("relay", "on").stderr
+
+    assert connected.json("relay", "on", env={"ANTHROPIC_BASE_URL": upstream.url})["relay"].endswith("/relay/main")
+
+
+def test_person_is_told_of_a_spent_quota_under_the_relay(service, relayed):
+    relayed.cvh("login", "--token", service.gateway.token("spent"))
+    service.gateway.command("set_quota", "--user", "spent", "--images-per-day", "0", "--usd-per-month", "5")
+    paste = events.prompt(relayed, "Look", exhibits.picture(relayed, "a.png"))
+
+    assert relayed.hook(paste, env=relayed.settings["env"]) == {
+        "systemMessage": "cvh: 0 of your 0 images a day left. Past the limit, the model may get no description."
+    }
+
+
+def test_hook_and_doctor_name_the_way_around_a_gateway_that_is_down(service, relayed):
+    own, dead = relayed.claude_home / "cvh", f"http://127.0.0.1:{processes.free_port()}"
+    for file in (relayed.settings_file, own / "config.json", own / "relay.json"):
+        file.write_text(file.read_text().replace(service.gateway.url, dead))
+    paste = events.prompt(relayed, "Look", exhibits.picture(relayed, "a.png"))
+
+    assert "`cvh relay off`" in relayed.hook(paste, env=relayed.settings["env"])["systemMessage"]
+    assert "`cvh relay off`" in relayed.run("doctor", "--no-probe").stdout
