@@ -1,5 +1,7 @@
 """The relay's one view."""
 
+import io
+import shutil
 from contextlib import ExitStack
 from fnmatch import fnmatchcase
 
@@ -18,6 +20,7 @@ from describer.relay import forwarding, history, pins
 from describer.relay.body import Body
 
 ENDPOINTS = {("POST", "v1/messages"), ("POST", "v1/messages/count_tokens"), ("GET", "v1/models")}
+READ_BYTES = 2**19
 ERROR_TYPES = {
     400: "invalid_request_error",
     401: "authentication_error",
@@ -66,8 +69,9 @@ def _upstream(user: User, slug: str) -> Upstream:
 
 def _without_media(request: HttpRequest, user: User, upstream: Upstream) -> bytes:
     """With nothing to replace, these are the very bytes that came."""
-    raw = request.read()  # Unlike `request.body`, this is not kept for as long as the answer streams.
-    body = Body(raw)
+    # `request.body` would be kept for as long as the answer streams, and one whole read leaves Granian two more copies.
+    shutil.copyfileobj(request, received := io.BytesIO(), READ_BYTES)
+    body = Body(raw := received.getvalue())
     model = str(body.fields.get("model")).lower()
     sighted = any(fnmatchcase(model, pattern) for pattern in upstream.sighted_models.lower().split())
     if sighted or not (found := history.find_media(body.fields)):
