@@ -77,12 +77,10 @@ def _submit_to_free_ocr(user: User, source: images.Source, options: Options) -> 
 
 def _submit(user: User, source: images.Source, options: Options, *, redo: bool, counted: bool) -> Result:
     image = images.resolve(user.team, source)
-    recipe = recipe_for(user.team, image.kind, options)
-    if image.pk and not redo and (known := _reusable(image, recipe, redo=False)) and known.is_finished:
-        with writing():
-            return _reuse(user, known)
-
     with writing():
+        recipe = recipe_for(user.team, image.kind, options)
+        if image.pk and not redo and (known := _reusable(image, recipe, redo=False)) and known.is_finished:
+            return _reuse(user, known)
         image = images.lock(image)
         if known := _reusable(image, recipe, redo=redo):
             return _reuse(user, known)
