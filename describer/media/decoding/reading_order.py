@@ -6,7 +6,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby, pairwise
+from itertools import chain, groupby, pairwise
 
 _GUTTER = 0.8  # In line heights, as are the next two.
 _SAME_ROW = 0.4
@@ -142,7 +142,8 @@ def _flat(groups: list[Phrases]) -> Phrases:
 
 
 def _typeset(pane: Phrases) -> str:
-    pitch = max(statistics.median((p.right - p.left) / _width(p.text) for p in pane for _ in p.text), 1)
+    by_character = ([(phrase.right - phrase.left) / _width(phrase.text)] * len(phrase.text) for phrase in pane)
+    pitch = max(statistics.median(chain.from_iterable(by_character)), 1)
     margin = min(phrase.left for phrase in pane)
     rows = _rows(pane)
     steps = [below[0].middle - above[0].middle for above, below in pairwise(rows)]

@@ -6,6 +6,7 @@ import os
 import re
 import statistics
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any
 
@@ -20,6 +21,7 @@ from describer.providers.ocr.lines import Corners
 _DETECTED_TEXT_HEIGHT = 12  # Larger text is shrunk to this to be found, then read at full size.
 _DETECTED_PIXELS = 2_000_000  # But never to less than this, or small print among large text would be missed.
 _STRIP_PIXELS = 800_000  # The detector needs about 250 bytes for each.
+_MAX_THREADS = 4
 _MARGIN = 16
 _STRIDE = 32
 _MIN_SCORE = 0.6
@@ -37,10 +39,10 @@ def read(data: bytes) -> str:
     if degrees := _turn(image, found):
         image = image.rotate(degrees, expand=True)
         found = list(_find(image))
-    phrases = [phrase for corners in found if (phrase := _phrase(image, corners, _MIN_SCORE))]
+    phrases = _phrases(image, found, _MIN_SCORE)
     if pixels.is_drawn(image):
-        strays = (_phrase(image, corners, _SURE_SCORE) for corners in lines.strays(image, found))
-        phrases += (phrase for phrase in strays if phrase and _STRAY.fullmatch(phrase.text))
+        strays = _phrases(image, list(lines.strays(image, found)), _SURE_SCORE)
+        phrases += (phrase for phrase in strays if _STRAY.fullmatch(phrase.text))
     return arrange(phrases)
 
 
@@ -80,6 +82,12 @@ def _turn(image: Image.Image, found: list[Corners]) -> int:
     sideways = sum(sample.height > 2 * sample.width for sample in samples) > len(samples) / 2
     best = max((90, 270) if sideways else (180,), key=score)
     return best if score(best) > 1.5 * score(0) + 1 else 0
+
+
+def _phrases(image: Image.Image, found: list[Corners], min_score: float) -> list[Phrase]:
+    """A line to a thread. The runtime's own threads spin, which halves the speed of two processes side by side."""
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS)) as threads:
+        return list(filter(None, threads.map(lambda corners: _phrase(image, corners, min_score), found)))
 
 
 def _phrase(image: Image.Image, corners: Corners, min_score: float) -> Phrase | None:
