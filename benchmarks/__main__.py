@@ -7,7 +7,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import features, hooks, scale, server
+from benchmarks import capacity, features, hooks, scale, server
 from benchmarks.bench import TOPOLOGIES, Bench
 from tests.support import needs
 
@@ -18,6 +18,7 @@ SECTIONS = {
     "hits": server.cache_hits,
     "relay": server.relay,
     "start": server.start_and_memory,
+    "capacity": capacity.capacity,
     "files": features.files,
     "commands": features.commands,
     "scale": scale.growth,

@@ -8,6 +8,8 @@ from pathlib import Path
 from subprocess import PIPE, Popen
 from typing import Any
 
+import psutil
+
 from benchmarks.peers import Ccs, LiteLlm
 from tests.support import processes
 from tests.support.developer import Developer
@@ -25,6 +27,7 @@ class Bench(ExitStack):
     def __init__(self, folder: Path, topology: str, options: Namespace) -> None:
         super().__init__()
         self.folder, self.topology, self.rounds, self.peers = folder, topology, options.rounds, options.peers
+        self.databases: list[psutil.Process] = []
 
     @cached_property
     def provider(self) -> FakeProvider:
@@ -54,8 +57,11 @@ class Bench(ExitStack):
     def new_gateway(self, name: str) -> Gateway:
         settings = {}
         if self.topology == "cluster":
-            database = self.enter_context(Postgres()).new_database()
-            settings = {"DATABASE_URL": database, "REDIS_URL": self.enter_context(Redis()).url, "workers": 1}
+            postgres, redis = self.enter_context(Postgres()), self.enter_context(Redis())
+            self.databases.append(
+                psutil.Process(int(Path(postgres.folder, "data/postmaster.pid").read_text().split()[0]))
+            )
+            settings = {"DATABASE_URL": postgres.new_database(), "REDIS_URL": redis.url, "workers": 1}
         gateway = self.enter_context(Gateway(self.folder / name, **settings))
         gateway.add_provider(self.provider)
         return gateway

@@ -35,6 +35,7 @@ def events(bench: Bench) -> None:
     _without_images(bench, server)
     for name, size in shots.SIZES.items():
         _with_an_image(bench, server, name, size)
+    _with_an_image(bench, server, "1080p with alpha", shots.SIZES["1080p"], "RGBA")
     _five_images(bench, server)
     calls_before = len(bench.provider.calls)
     at_once(bench.caller.describe, shots.fresh(1) * 50)
@@ -85,8 +86,8 @@ def _without_images(bench: Bench, server: McpServer) -> None:
     _compare(bench, "Prompt with no image, command hook", 2, Contender(command_hook), theirs())
 
 
-def _with_an_image(bench: Bench, server: McpServer, name: str, size: tuple[int, int]) -> None:
-    files = shots.fresh(bench.rounds + WARM_UP_ROUNDS, size)
+def _with_an_image(bench: Bench, server: McpServer, name: str, size: tuple[int, int], mode: str = "RGB") -> None:
+    files = shots.fresh(bench.rounds + WARM_UP_ROUNDS, size, mode)
     paths = [bench.developer.save(f"{name}-{number}.png", data) for number, data in enumerate(files)]
     lines = [read_call(path) for path in paths]
     servers = [server.process, bench.gateway.web, *bench.gateway.workers]

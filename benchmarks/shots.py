@@ -21,9 +21,9 @@ def drawing(size: tuple[int, int]) -> Image.Image:
     return pictures.drawing(text, size, ink="#d4d4d4", paper="#1e1e2e", font_size=font_size)
 
 
-def fresh(count: int, size: tuple[int, int] = SIZES["1080p"]) -> list[bytes]:
+def fresh(count: int, size: tuple[int, int] = SIZES["1080p"], mode: str = "RGB") -> list[bytes]:
     """PNGs that differ in one pixel, which is as new to a cache as any other difference."""
-    image, files = drawing(size), []
+    image, files = drawing(size).convert(mode), []
     for number in range(count):
         image.putpixel((0, 0), (number % 256, number // 256, 0))
         files.append(pictures.saved(image, compress_level=1))

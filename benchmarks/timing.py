@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from subprocess import Popen
 
-from tests.support import processes
+import psutil
 
 WARM_UP_ROUNDS = 3
 
@@ -54,8 +54,10 @@ def median_ms(run: Callable[[int], object], rounds: int = 5) -> str:
     return figure(alone.median_ms)
 
 
-def cpu_seconds(servers: Sequence[Popen]) -> float:
-    return sum(sum(member.cpu_times()[:2]) for server in servers for member in processes.family(server))
+def cpu_seconds(servers: Sequence[Popen | psutil.Process]) -> float:
+    """Of these processes and their descendants, ended ones included."""
+    parents = [psutil.Process(server.pid) for server in servers]
+    return sum(sum(member.cpu_times()[:4]) for parent in parents for member in [parent, *parent.children(True)])
 
 
 def p99(samples: Sequence[float]) -> float:

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from cvh_client import api, media, quota
@@ -17,12 +18,7 @@ def describe_all(images: list[Found], config: Config, deadline: float) -> list[O
     """Return one outcome for each image, in order."""
     too_many = CvhError("too_large", f"Only the first {MAX_IMAGES} images of one prompt or result are described.")
     jobs = [_Job(found, config, deadline) for found in images[:MAX_IMAGES]]
-    # Daemon threads, since a pool would keep the process alive for a server that never finishes its answer.
-    threads = [threading.Thread(target=job.run, daemon=True) for job in jobs]
-    for thread in threads:
-        thread.start()
-    for thread in threads:
-        thread.join(deadline - time.monotonic())
+    _run_until(deadline, *(job.run for job in jobs))
     late = CvhError("timeout", f"{config.gateway} did not answer in time.")
     return [
         *(job.outcome or Outcome.failed(job.found, late) for job in jobs),
@@ -41,10 +37,17 @@ def foresee_relay(config: Config, deadline: float) -> list[str]:
         except CvhError as error:
             warnings.append(f"{error} `cvh relay off` goes around the gateway.")
 
-    thread = threading.Thread(target=ask, daemon=True)
-    thread.start()
-    thread.join(min(deadline - time.monotonic(), _FORESIGHT_SECONDS))
+    _run_until(min(deadline, time.monotonic() + _FORESIGHT_SECONDS), ask)
     return warnings
+
+
+def _run_until(deadline: float, *tasks: Callable[[], None]) -> None:
+    """In daemon threads, since a pool would keep the process alive for a server that never finishes its answer."""
+    threads = [threading.Thread(target=task, daemon=True) for task in tasks]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join(deadline - time.monotonic())
 
 
 @dataclass
