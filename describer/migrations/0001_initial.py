@@ -3,10 +3,17 @@ import django.db.models.deletion
 import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
 import accounts.money
 import describer.models.configuration
 import describer.models.content
+
+
+def store_images_as_they_are(_apps: object, editor: BaseDatabaseSchemaEditor) -> None:
+    """They are compressed already, and PostgreSQL's attempt to do it again is the slowest step of an upload."""
+    if editor.connection.vendor == "postgresql":
+        editor.execute("ALTER TABLE describer_imagedata ALTER data SET STORAGE EXTERNAL")
 
 
 class Migration(migrations.Migration):
@@ -516,4 +523,5 @@ class Migration(migrations.Migration):
                 violation_error_message="Enter its input and output prices before enabling it. Zero is fine.",
             ),
         ),
+        migrations.RunPython(store_images_as_they_are, migrations.RunPython.noop),
     ]
