@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from requests import Response
 
 _TIMEOUT_SECONDS = 15
-_LARGE_UPLOAD_BYTES = 2**20
+_LARGE_UPLOAD_BYTES = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,7 @@ class Gateway:
     def _check_size(self, image: Image) -> None:
         """Refuse here what the gateway would cut off in mid-upload, which looks like a network fault."""
         if len(image.data) > _LARGE_UPLOAD_BYTES and len(image.data) > (limit := self.me()["max_file_bytes"]):
-            size_mb, limit_mb = len(image.data) / 2**20, limit / 2**20
+            size_mb, limit_mb = len(image.data) / 1e6, limit / 1e6
             raise CvhError("too_large", f"The file has {size_mb:.1f} MB, over the gateway's limit of {limit_mb:g} MB.")
 
     def _call(self, method: str, path: str, timeout_seconds: float = _TIMEOUT_SECONDS, **request: Any) -> "Response":

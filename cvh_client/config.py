@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Callable
-from dataclasses import asdict, dataclass, field, fields, replace
+from collections.abc import Callable, Container
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -43,9 +43,9 @@ def path() -> Path:
     return paths.own_folder() / "config.json"
 
 
-def stored() -> Config:
+def stored(*, without: Container[str] = ()) -> Config:
     content = jsonfile.read(path())
-    values = {item.name: content[item.name] for item in fields(Config) if item.name in content}
+    values = {key: content[key] for key in asdict(Config()) if key in content and key not in without}
     for key in values.keys() & PARSERS.keys():
         values[key] = parse(key, str(values[key]), source=f"{key} in {path()}")
     return Config(**values)
@@ -64,7 +64,8 @@ def load() -> Config:
 
 
 def update(**changes: Any) -> Config:
-    config = _changed(stored(), changes)
+    # A bad value can be replaced. The old gateway is still read, since it decides whether the token stays.
+    config = _changed(stored(without=changes.keys() - {"gateway"}), changes)
     if asdict(config) != jsonfile.read(path()):
         paths.own_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
         # Many people keep their Claude Code folder in a dotfiles repository.

@@ -1,11 +1,12 @@
 """The client's errors. Each says what to do next, and has a stable code and an exit status."""
 
+_ABOUT_THE_FILE = ("unreadable_file", "unsupported_file", "too_large")
 _EXIT_STATUSES = {
     2: ("invalid_request",),
     3: ("not_connected", "unauthorized", "forbidden", "access_denied", "expired_token"),
     4: ("dns", "proxy", "tls", "network", "timeout", "not_a_gateway", "unavailable"),
     5: ("quota_exceeded", "rate_limited"),
-    6: ("unreadable_file", "unsupported_file", "too_large", "image_unknown"),
+    6: (*_ABOUT_THE_FILE, "image_unknown"),
     7: ("providers_failed", "pending"),
 }
 
@@ -16,6 +17,10 @@ class CvhError(Exception):
         self.code = code
         self.message = message  # Without the request id, which is for the person and never for the model.
         self.request_id = request_id
+
+    @property
+    def is_about_the_file(self) -> bool:
+        return self.code in _ABOUT_THE_FILE
 
     @property
     def exit_status(self) -> int:

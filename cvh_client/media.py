@@ -11,7 +11,7 @@ from pathlib import Path
 from cvh_client.errors import CvhError
 from cvh_client.ids import image_id
 
-MAX_FILE_BYTES = 256 * 2**20  # Protects this machine's memory. The gateway has a lower limit of its own.
+MAX_FILE_BYTES = 256_000_000  # Protects this machine's memory. The gateway has a lower limit of its own.
 
 _HEAD_BYTES = 1024
 _SIGNATURES = re.compile(
@@ -50,7 +50,7 @@ def read_file(path: Path) -> Image:
             if not _format_of(head):
                 raise CvhError("unsupported_file", f"{path} is {_what_else(head)}.")
             if status.st_size > MAX_FILE_BYTES:
-                raise CvhError("too_large", f"{path} is over the limit of {MAX_FILE_BYTES // 2**20} MB.")
+                raise CvhError("too_large", f"{path} is over the limit of {MAX_FILE_BYTES / 1e6:g} MB.")
             return Image(head + file.read())
     except (OSError, ValueError) as error:
         raise CvhError("unreadable_file", f"Cannot read {path}: {getattr(error, 'strerror', error)}.") from None

@@ -42,8 +42,18 @@ def choose(config: Config, backend: Backend, model: str, *, is_guess: bool = Fal
     mode = by_model.get(model) or by_model.get("*") or config.mode
     if mode == "auto":
         mode = _automatic(upstream, model, is_guess)
+    elif is_guess and mode == "skip" and model in by_model:  # The user may just have switched to another model.
+        others = {*by_model, *verdicts(upstream), *upstream.models} - {"*"}
+        mode = min((choose(config, backend, other) for other in others), key=("replace", "append", "skip").index)
     # The relay describes every image that is left in the request, so appending would describe it twice.
     return "replace" if relay.carries(backend) and mode == "append" else mode
+
+
+def needs_relay(backend: Backend, model: str) -> bool:
+    """Go by the model's own verdict, or else by those of all its neighbours."""
+    known, model = verdicts(backend), plain_model(model)
+    relevant = [known[model]] if model in known else list(known.values())
+    return bool(relevant) and all(verdict.needs_relay for verdict in relevant)
 
 
 def verdicts(backend: Backend) -> dict[str, Verdict]:

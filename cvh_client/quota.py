@@ -8,12 +8,16 @@ _LOW_SHARE = 0.05  # Not zero, since the end of a budget is too little for a cal
 
 
 def lines(limits: list[Json]) -> list[str]:
+    return [_left_of(limit) for limit in limits if limit["limit"] is not None]
+
+
+def warnings(limits: list[Json]) -> list[str]:
     return [
-        f"{limit['left']:,.10g} of {_OWNERS[limit['scope']]} {limit['limit']:,.10g} {_UNITS[limit['name']]} left"
+        f"{_left_of(limit)} until {limit['resets_at']}. Past the limit, the model may get no description."
         for limit in limits
-        if limit["limit"] is not None
+        if limit["limit"] is not None and limit["left"] <= limit["limit"] * _LOW_SHARE
     ]
 
 
-def running_low(limits: list[Json]) -> list[Json]:
-    return [limit for limit in limits if limit["limit"] is not None and limit["left"] <= limit["limit"] * _LOW_SHARE]
+def _left_of(limit: Json) -> str:
+    return f"{limit['left']:,.10g} of {_OWNERS[limit['scope']]} {limit['limit']:,.10g} {_UNITS[limit['name']]} left"

@@ -88,7 +88,7 @@ def _add_images(commands: Any) -> None:
     describer.add_argument("--prompt", "--template", default="", metavar="NAME", help="a prompt template")
     describer.add_argument("--provider", default="", metavar="NAME", help="one of the gateway's providers")
     describer.add_argument("--pages", default="", help="pages of a PDF, such as 1-3,7")
-    describer.add_argument("--region", default="", metavar="X,Y,W,H", help="only this part, in pixels")
+    describer.add_argument("--region", default="", metavar="X,Y,W,H", help="only this part, in pixels or percent")
     describer.add_argument("--redo", action="store_true", help="replace the team's cached description")
     for parser in (describer, _add(commands, "delete", images.delete, "delete an image from the gateway")):
         parser.add_argument("file", metavar="FILE", help="a file, or an image id")

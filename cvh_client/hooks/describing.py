@@ -4,8 +4,9 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import chain
 
-from cvh_client import api, media, quota
+from cvh_client import api, quota
 from cvh_client.config import Config
 from cvh_client.errors import CvhError
 from cvh_client.hooks.event import Found
@@ -14,15 +15,15 @@ from cvh_client.hooks.texts import MAX_IMAGES, Outcome
 _FORESIGHT_SECONDS = 6  # Just longer than it takes to give up on a connection.
 
 
-def describe_all(images: list[Found], config: Config, deadline: float) -> list[Outcome]:
-    """Return one outcome for each image, in order."""
+def describe_all(images: list[Found], config: Config, deadline: float) -> list[list[Outcome]]:
+    """Return the outcomes of each image, in order: one, or one for each page where copies stood in for a PDF."""
     too_many = CvhError("too_large", f"Only the first {MAX_IMAGES} images of one prompt or result are described.")
     jobs = [_Job(found, config, deadline) for found in images[:MAX_IMAGES]]
     _run_until(deadline, *(job.run for job in jobs))
     late = CvhError("timeout", f"{config.gateway} did not answer in time.")
     return [
-        *(job.outcome or Outcome.failed(job.found, late) for job in jobs),
-        *(Outcome.failed(found, too_many) for found in images[MAX_IMAGES:]),
+        *(job.outcomes or [Outcome.failed(job.found, late)] for job in jobs),
+        *([Outcome(found, image_id=None, error=too_many)] for found in images[MAX_IMAGES:]),
     ]
 
 
@@ -32,8 +33,7 @@ def foresee_relay(config: Config, deadline: float) -> list[str]:
 
     def ask() -> None:
         try:
-            low = quota.lines(quota.running_low(api.connect(config).me()["limits"]))
-            warnings.extend(f"{line}. Past the limit, the model may get no description." for line in low)
+            warnings.extend(quota.warnings(api.connect(config).me()["limits"]))
         except CvhError as error:
             warnings.append(f"{error} `cvh relay off` goes around the gateway.")
 
@@ -55,25 +55,22 @@ class _Job:
     found: Found
     config: Config
     deadline: float
-    outcome: Outcome | None = None
+    outcomes: list[Outcome] | None = None
 
     def run(self) -> None:
         try:
             description = self._describe()
-            self.outcome = Outcome(self.found, description.image_id, description.text)
+            self.outcomes = [Outcome(self.found, description.image_id, description.text)]
         except CvhError as error:
-            self.outcome = Outcome.failed(self.found, error)
+            self.outcomes = self._describe_copies(error) or [Outcome.failed(self.found, error)]
 
     def _describe(self) -> api.Description:
         if not self.found.image:
             raise CvhError("unreadable_file", self.found.reason)
-        gateway = api.connect(self.config)
         options = api.Options(provider=self.config.provider, pages=self.found.pages)
-        try:
-            return gateway.describe(self.found.image, options, self.deadline)
-        except CvhError as error:
-            shrunken = error.code in ("too_large", "unsupported_file") and media.decode(self.found.shrunken)
-            if not shrunken or shrunken == self.found.image:
-                raise
-        self.found = Found(shrunken, self.found.tool)
-        return self._describe()
+        return api.connect(self.config).describe(self.found.image, options, self.deadline)
+
+    def _describe_copies(self, error: CvhError) -> list[Outcome]:
+        copies = self.found.as_copies() if error.is_about_the_file else []
+        others = [copy for copy in copies if copy.image and copy.image != self.found.image]
+        return list(chain.from_iterable(describe_all(others, self.config, self.deadline)))

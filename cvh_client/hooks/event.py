@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ from typing import Any
 from cvh_client.claude import paths
 from cvh_client.claude.permissions import lies_in
 from cvh_client.jsonfile import Json, text_at
-from cvh_client.media import Image
+from cvh_client.media import Image, decode
 
 # Every tool, those not invented yet included, but ours and the ones that only hand back source text.
 TOOL_MATCHER = r"^(?!(Edit|MultiEdit|Write|NotebookEdit|Glob|Grep|TodoWrite|mcp__cvh__.*)$)"
@@ -64,13 +64,17 @@ class Found:
     tool: str | None = None
     label: str = ""
     pages: str = ""
-    shrunken: str = field(default="", repr=False)  # Claude Code's copy, in base64, should the original be refused.
+    # Claude Code's shrunken copy, or one for each page, should the original be refused: each a label and its base64.
+    copies: Sequence[tuple[str, str]] = field(default=(), repr=False)
     reason: str = "Claude Code gave the hook no readable copy of the file."  # Why `image` is None, if it is.
     is_in_request: bool = True  # Whether Claude Code sends it to the backend as an image.
 
     @property
     def key(self) -> tuple[str, str] | None:
         return (self.image.sha256, self.pages) if self.image else None
+
+    def as_copies(self) -> list["Found"]:
+        return [Found(decode(encoded), self.tool, label) for label, encoded in self.copies]
 
 
 @dataclass(frozen=True)
@@ -83,10 +87,10 @@ class Findings:
 
     def distinct(self) -> list[Found]:
         """Return each image once, under all the names that it has."""
-        copies: dict[object, list[Found]] = {}
+        alike: dict[object, list[Found]] = {}
         for index, found in enumerate(self.images):
-            copies.setdefault(found.key or index, []).append(found)
+            alike.setdefault(found.key or index, []).append(found)
         return [
             replace(same[0], label=", ".join(dict.fromkeys(found.label for found in same if found.label)))
-            for same in copies.values()
+            for same in alike.values()
         ]

@@ -5,6 +5,7 @@ import re
 import time
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain, islice
 
 from cvh_client import config as configuration
 from cvh_client import modes, render
@@ -53,31 +54,27 @@ def _handle(event: Event) -> Json:
     if not config.enabled or event.name not in _FINDERS:
         return {}
     backend = backends.inherited()
-    mode = _mode(event, config, backend)
+    named_model = text_at(event.payload, "model")
+    model = named_model or event.last_model() or next(iter(backend.models), "")
+    mode = modes.choose(config, backend, model, is_guess=not named_model)
     findings = _find(event, mode, backend)
     deadline = started + config.timeout_seconds
     if not (images := findings.distinct()):
         _log(config, f"{event.name} mode={mode} no images")
         return _warn_of_relay(config, backend, deadline) if findings.leaves_some_to_relay else {}
     if config_error:
-        outcomes = [Outcome.failed(found, config_error) for found in images]
+        groups = [[Outcome.failed(found, config_error)] for found in images]
     else:
         from cvh_client.hooks.describing import describe_all  # Deferred: importing requests takes about 100 ms.
 
-        outcomes = describe_all(images, config, deadline)
+        groups = describe_all(images, config, deadline)
+    outcomes = list(chain.from_iterable(groups))
     states = " ".join(f"{outcome.image_id}={outcome.error.code if outcome.error else 'ready'}" for outcome in outcomes)
     _log(config, f"{event.name} mode={mode} {states} {time.monotonic() - started:.3f}s")
-    reply: Json = {"hookSpecificOutput": {"hookEventName": event.name, **_output(findings, outcomes, config)}}
-    if messages := _messages(event, outcomes, backend):
+    reply: Json = {"hookSpecificOutput": {"hookEventName": event.name, **_output(findings, groups, config)}}
+    if messages := _messages(event, outcomes, backend, model):
         reply["systemMessage"] = "\n".join(messages)
     return reply
-
-
-def _mode(event: Event, config: Config, backend: backends.Backend) -> str:
-    if model := text_at(event.payload, "model"):
-        return modes.choose(config, backend, model)
-    guess = event.last_model() or next(iter(backend.models), "")
-    return modes.choose(config, backend, guess, is_guess=True)
 
 
 def _find(event: Event, mode: str, backend: backends.Backend) -> Findings:
@@ -103,27 +100,29 @@ def _warn_of_relay(config: Config, backend: backends.Backend, deadline: float) -
     return {"systemMessage": "\n".join(f"cvh: {warning}" for warning in warnings)} if warnings else {}
 
 
-def _output(findings: Findings, outcomes: list[Outcome], config: Config) -> Json:
+def _output(findings: Findings, groups: list[list[Outcome]], config: Config) -> Json:
+    outcomes = list(chain.from_iterable(groups))
     if not findings.rebuild:
         return {"additionalContext": texts.as_context(outcomes, has_tools=config.mcp)}
-    remaining = iter(texts.fit(outcomes, findings.room_units, has_tools=config.mcp))
+    fitted = iter(texts.fit(outcomes, findings.room_units, has_tools=config.mcp))
+    remaining = ("\n".join(islice(fitted, len(group))) for group in groups)
     seen = set()
 
     def text_for(found: Found) -> str:
         if found.image and found.key in seen:
-            return f"The same image as {found.image.id} above."
+            return f"{found.label and found.label + ': '}The same image as {found.image.id} above."
         seen.add(found.key)
         return next(remaining)
 
     return {"updatedToolOutput": findings.rebuild([text_for(found) for found in findings.images])}
 
 
-def _messages(event: Event, outcomes: list[Outcome], backend: backends.Backend) -> list[str]:
+def _messages(event: Event, outcomes: list[Outcome], backend: backends.Backend, model: str) -> list[str]:
     """Return what the person is told, which the model never reads."""
     errors = {outcome.error.message: outcome.error for outcome in outcomes if outcome.error}
     messages = [f"cvh could not describe an image: {error}" for error in errors.values()]
     is_stuck = event.name != "PostToolUse" and any(outcome.found.is_in_request for outcome in outcomes)
-    if is_stuck and (known := modes.verdicts(backend)) and all(verdict.needs_relay for verdict in known.values()):
+    if is_stuck and modes.needs_relay(backend, model):
         messages.append(f"cvh: {_RELAY_ADVICE}")
     return messages
 

@@ -33,8 +33,10 @@ def _pasted(event: Event, prompt: str) -> Iterator[Found]:
     numbers = _MARKER.findall(prompt)
     if attachments := list_at(event.payload, "attachments"):
         wanted = [item for item in attachments if text_at(item, "type") in ("image", "document")]
-        labels = [f"[Image #{number}]" for number in numbers] if len(numbers) == len(wanted) else [""] * len(wanted)
-        for item, label in zip(wanted, labels, strict=True):
+        # Numbers only rise, so any lower ones are the user's words about earlier images.
+        newest = sorted(set(numbers), key=int)[-len(wanted) :]
+        labels = [f"[Image #{number}]" for number in dict.fromkeys(numbers) if number in newest]
+        for item, label in zip(wanted, labels if len(labels) == len(wanted) else [""] * len(wanted), strict=True):
             yield Found(media.try_file(event.path(text_at(item, "file_path"))), label=label)
     elif event.session_id:
         for number in dict.fromkeys(numbers):

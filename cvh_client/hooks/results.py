@@ -15,7 +15,6 @@ _SOURCE_NOTE = re.compile(r"\[Image: source: (.+?)(?:, original \d+x\d+.*)?\]")
 # One inside markup or code, such as an icon in a style sheet, is part of that text and no image of its own.
 _DATA_URL_LINE = re.compile(r"^data:[\w/+.-]+;base64,[A-Za-z0-9+/=]+(?=\r?$)", re.MULTILINE)
 _READ_ROOM_UNITS = 100_000
-_MAX_ORIGINAL_BYTES = 50 * 2**20  # The gateway's default limit.
 _MAX_DEPTH = 50
 
 
@@ -47,13 +46,14 @@ def walk(event: Event, tool: str, result: Any) -> Findings:
 
     _swap(result, collect, lambda note: _named_copy(event, note))
     # Any shape will do for an MCP tool. For a built-in tool, a wrong one counts as a failed hook.
-    return Findings(images, rebuild if tool.startswith("mcp__") else None)
+    can_rebuild = tool.startswith("mcp__") and any(found.is_in_request for found in images)
+    return Findings(images, rebuild if can_rebuild else None)
 
 
 def _swap(
     node: Any, text_for: Callable[[Found], str], original_in: Callable[[Any], media.Image | None], depth: int = 0
 ) -> Any:
-    """Copy `node` with text in the place of each image."""
+    """Copy `node` with text in the place of each image block. Base64 that is text stays, as the model may need it."""
 
     def visit(child: Any, following: Any = None) -> Any:
         if not _is_media_block(child):
@@ -63,7 +63,7 @@ def _swap(
 
     def inline(text: str) -> str:
         image = media.decode(text)
-        return text_for(Found(image, is_in_request=False)) if image else text
+        return f"{text_for(Found(image, is_in_request=False))}\n{text}" if image else text
 
     if depth > _MAX_DEPTH:
         return node
@@ -85,7 +85,7 @@ def _is_media_block(node: Any) -> bool:
 
 def _best(original: media.Image | None, encoded: str, tool: str | None = None) -> Found:
     """Prefer the original, since Claude Code shrinks a full-page capture until it cannot be read."""
-    return Found(original, tool, shrunken=encoded) if original else Found(media.decode(encoded), tool)
+    return Found(original, tool, copies=[("", encoded)]) if original else Found(media.decode(encoded), tool)
 
 
 def _named_copy(event: Event, block: Any) -> media.Image | None:
@@ -96,15 +96,17 @@ def _named_copy(event: Event, block: Any) -> media.Image | None:
 def _read(event: Event, result: Json) -> Findings:
     name = text_at(event.payload, "tool_input", "file_path")
     original = media.try_file(event.path(name))
-    if original and not len(original.data) == dig(result, "file", "originalSize") <= _MAX_ORIGINAL_BYTES:
-        original = None  # It has changed since it was read, or it is too large to send.
+    if original and len(original.data) != dig(result, "file", "originalSize"):
+        original = None  # It has changed since it was read.
     pages, first, ending = list_at(result, "pages"), result.get("firstPage"), []
     if result["type"] != "parts":
         images = [_best(original, text_at(result, "file", "base64"), "Read")]
-    elif original and pages and isinstance(first, int):
-        images = [Found(original, "Read", pages=f"{first}-{first + len(pages) - 1}")]
+    elif pages and isinstance(first, int):
+        copies = [(f"Page {number}", text_at(page, "base64")) for number, page in enumerate(pages, first)]
+        document = Found(original, "Read", pages=f"{first}-{first + len(pages) - 1}", copies=copies)
+        images = [document] if original else document.as_copies()
         if isinstance(total := result.get("totalPages"), int):
-            ending = [f"These are pages {images[0].pages} of {total}. Read the others with `pages`."]
+            ending = [f"These are pages {document.pages} of {total}. Read the others with `pages`."]
     else:
         images = [_best(None, text_at(page, "base64"), "Read") for page in pages]
 
@@ -150,7 +152,7 @@ def _whole_output(event: Event, result: Json) -> str:
     """Return a long output as the command wrote it, before Claude Code cut it or shrank its image."""
     path = Path(text_at(result, "persistedOutputPath"))
     try:
-        is_usable = event.owns(path) and path.is_file() and path.stat().st_size <= _MAX_ORIGINAL_BYTES
+        is_usable = event.owns(path) and path.is_file() and path.stat().st_size <= media.MAX_FILE_BYTES
         return path.read_text("ascii", "replace") if is_usable else ""
     except OSError:
         return ""

@@ -10,6 +10,7 @@ CONTEXT_ROOM_UNITS = 9_900  # Claude Code swaps more than 10,000 UTF-16 units fo
 MAX_IMAGES = 20
 
 _MAX_LABEL_LENGTH = 80
+_TRY_AGAIN = "The user is shown why. Once that has passed, it is described if it is read or pasted again."
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ def _whole(outcome: Outcome, has_tools: bool) -> str:
     note = _label(outcome) + render.not_described(outcome.image_id, outcome.found.tool)
     if outcome.error.code in ("pending", "timeout"):
         return f"{note}\nIt may be ready later. To get it, {_how_to_get(outcome, has_tools)}."
-    return note
+    return note if outcome.error.is_about_the_file else f"{note}\n{_TRY_AGAIN}"
 
 
 def _cut(outcome: Outcome, room_units: int, has_tools: bool) -> str:

@@ -29,9 +29,15 @@ _PARAMETERS = {
     "path": {"type": "string", "description": "The file's path, absolute or relative to the project."},
     "data_url": {"type": "string", "description": "A base64 data URL, such as data:image/png;base64,..."},
     "question": {"type": "string", "description": "What you want to know. Leave it out for the full description."},
-    "region": {"type": "string", "description": 'Look only at "x,y,width,height", in pixels of the original.'},
+    "region": {
+        "type": "string",
+        "description": 'Look only at "x,y,width,height", in pixels of the original or in percent: "50%,0,50%,25%".',
+    },
     "template": {"type": "string", "description": "A prompt template, such as screenshot or document."},
-    "pages": {"type": "string", "description": 'The pages of a PDF, such as "1-3,7".'},
+    "pages": {
+        "type": "string",
+        "description": 'The pages of a PDF, such as "1-3,7". Give it with a question, since each page is asked apart.',
+    },
     "part": {"type": "integer", "minimum": 1, "description": "Which part of a long answer to return, from 1."},
 }
 

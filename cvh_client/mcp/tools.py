@@ -13,7 +13,7 @@ from cvh_client.mcp import catalog
 from cvh_client.mcp.locate import locate
 
 _PART_LENGTH = 20_000
-_UNKNOWN_IMAGE = "The gateway does not hold this image. If you know its file, call vision_describe_image."
+_UNKNOWN_IMAGE = "The gateway does not hold this image. Call vision_describe_image on its file, or ask for it again."
 
 
 def call(name: str, arguments: Json) -> tuple[str, bool]:

@@ -40,7 +40,7 @@ class DescribeSerializer(Serializer[Any]):
     prompt = _optional_text(50, "The name of a prompt template. By default it is chosen from the file's bytes.")
     provider = _optional_text(50, "Use only the provider with this name.")
     pages = _optional_text(200, "Pages of a PDF or a TIFF, such as `1-3,7` or `5-`.")
-    region = _optional_text(50, "A part of the original, as `x,y,width,height` in pixels.")
+    region = _optional_text(50, "A part of the original, as `x,y,width,height` in pixels or percent.")
     redo = fields.BooleanField(default=False, help_text="Describe it again, and serve the new text from now on.")
     wait = _seconds(default=45)
 

@@ -10,7 +10,7 @@ from describer.media.values import Box
 _END = 10**9  # Stands for the open end of "5-".
 _MAX_PAGES_LENGTH = 200
 _RANGE = re.compile(r"\s*([0-9]{1,8})\s*(?:(-)\s*([0-9]{0,8})\s*)?")
-_REGION = re.compile(",".join([r"\s*([0-9]{1,8})\s*"] * 4))
+_REGION = re.compile(",".join([r"\s*0*([0-9]{1,8}%?)\s*"] * 4))
 
 
 @dataclass(frozen=True)
@@ -23,12 +23,14 @@ class Selection:
         """Give every spelling of one selection the same strings, so that all share a cache entry."""
         return cls(
             pages=_spell(_ranges(pages)) if pages.strip() else "",
-            region=",".join(map(str, _rectangle(region))) if region.strip() else "",
+            region=",".join(_rectangle(region)) if region.strip() else "",
         )
 
     def page_numbers(self, page_count: int, max_pages: int) -> list[int]:
         """The chosen pages that exist, counted from 1."""
         if not self.pages:
+            if self.region and page_count > 1:
+                raise InvalidRequest(f"The file has {page_count} pages. Say with `pages` which one has the region.")
             return list(range(1, min(page_count, max_pages) + 1))
         ranges = [range(first, min(last, page_count) + 1) for first, last in _ranges(self.pages)]
         count = sum(map(len, ranges))
@@ -42,10 +44,10 @@ class Selection:
         """The part of the region that lies inside an image of this size; with no region, all of the image."""
         if not self.region:
             return 0, 0, width, height
-        x, y, region_width, region_height = _rectangle(self.region)
+        x, y, region_width, region_height = map(_pixels, _rectangle(self.region), (width, height) * 2)
         if x >= width or y >= height:
             raise InvalidRequest(f"The region {self.region} is outside the image, which is {width}x{height} pixels.")
-        return x, y, min(x + region_width, width), min(y + region_height, height)
+        return x, y, min(x + max(region_width, 1), width), min(y + max(region_height, 1), height)
 
 
 def spell_box(box: Box) -> str:
@@ -82,9 +84,13 @@ def _spell(ranges: list[tuple[int, int]]) -> str:
     )
 
 
-def _rectangle(region: str) -> Box:
-    if match := _REGION.fullmatch(region):
-        x, y, width, height = map(int, match.groups())
-        if width and height:
-            return x, y, width, height
-    raise InvalidRequest('region must be "x,y,width,height" in whole pixels, such as "0,120,800,400".')
+def _rectangle(region: str) -> tuple[str, ...]:
+    match = _REGION.fullmatch(region)
+    if not match or not all(int(side.rstrip("%")) for side in match.groups()[2:]):
+        examples = '"0,120,800,400" or "50%,0,50%,25%"'
+        raise InvalidRequest(f'region must be "x,y,width,height" in whole pixels or percent, such as {examples}.')
+    return match.groups()
+
+
+def _pixels(length: str, side: int) -> int:
+    return int(length[:-1]) * side // 100 if length.endswith("%") else int(length)

@@ -8,7 +8,7 @@ from collections.abc import Container, Iterator
 from contextlib import contextmanager
 
 from django.conf import settings
-from django.core.cache import cache as recent_failures
+from django.core.cache import cache as notes
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -18,13 +18,13 @@ from accounts.models import User
 from cvh_client import ids, render
 from describer import cache, images
 from describer.errors import GatewayError
-from describer.models import Image, Pin
+from describer.models import Description, Image, Pin
 from describer.recipes import Options
 from describer.relay.body import Body
 from describer.relay.history import Media
 
 MAX_FAILURES = 2
-FAILURE_MEMORY_SECONDS = 1800
+NOTE_SECONDS = 1800
 NOT_FETCHED = "[An image or PDF was given here by URL or file id. It was not fetched, so do not guess what it shows.]"
 
 
@@ -66,19 +66,26 @@ def _describe_and_pin(user: User, conversation: str, unpinned: dict[str, bytes |
     deadline = time.monotonic() + settings.RELAY_WAIT_SECONDS
     results = {}
     for digest, encoded in unpinned.items():
-        if recent_failures.get(f"{user.pk}/{digest}", 0) < MAX_FAILURES:
-            with _failure_noted(user, digest):
-                results[digest] = cache.submit(user, images.Upload(base64.b64decode(encoded)), Options())
-    for digest, result in results.items():
         with _failure_noted(user, digest):
-            description = cache.wait(user, result, deadline - time.monotonic()).description
+            if late_id := notes.get(late := f"{user.pk}/{conversation}/{digest}"):
+                notes.delete(late)
+                results[digest] = cache.find(user, late_id), 0.0  # One turn has waited for it, and no other need.
+            elif notes.get(f"{user.pk}/{digest}", 0) < MAX_FAILURES:
+                results[digest] = cache.submit(user, images.Upload(base64.b64decode(encoded)), Options()), deadline
+    for digest, (result, until) in results.items():
+        with _failure_noted(user, digest):
+            description = cache.wait(user, result, until - time.monotonic()).description
             if description.is_finished:
-                pin = Pin(
-                    user=user, conversation=conversation, digest=digest, image=description.image, text=description.text
-                )
-                with writing():
-                    if images.touch(description.image_id):
-                        Pin.objects.bulk_create([pin], ignore_conflicts=True)
+                _pin(Pin(user=user, conversation=conversation, digest=digest), description)
+            else:
+                notes.set(f"{user.pk}/{conversation}/{digest}", description.public_id, NOTE_SECONDS)
+
+
+def _pin(pin: Pin, description: Description) -> None:
+    pin.image, pin.text = description.image, description.text
+    with writing():
+        if images.touch(description.image_id):
+            Pin.objects.bulk_create([pin], ignore_conflicts=True)
 
 
 @contextmanager
@@ -91,4 +98,4 @@ def _failure_noted(user: User, digest: str) -> Iterator[None]:
     except GatewayError as error:
         if not error.retry_after_seconds:
             key = f"{user.pk}/{digest}"
-            recent_failures.set(key, recent_failures.get(key, 0) + 1, FAILURE_MEMORY_SECONDS)
+            notes.set(key, notes.get(key, 0) + 1, NOTE_SECONDS)

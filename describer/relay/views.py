@@ -64,7 +64,7 @@ def _upstream(user: User, slug: str) -> Upstream:
     for upstream in upstreams_open_to(user.team_id):
         if upstream.slug == slug:
             return upstream
-    raise NotFound("Your team has no upstream of this name. `cvh status` lists the ones that it has.")
+    raise NotFound("Your team has no upstream of this name. `cvh relay on` picks among the ones that it has.")
 
 
 def _without_media(request: HttpRequest, user: User, upstream: Upstream) -> bytes:

@@ -144,3 +144,11 @@ def test_pdf_that_needed_no_provider_says_so(connected):
     report = exhibits.document(connected, "report.pdf", "Figures that need no provider")
 
     assert connected.run("describe", report.path).stderr == f"{report.id}, the file's own text, $0.0000\n"
+
+
+def test_bad_stored_value_can_be_set_again(service, connected):
+    file = connected.claude_home / "cvh" / "config.json"
+    file.write_text(file.read_text().replace("45000", "600000"))
+
+    assert connected.json("config", "set", "timeout_ms", "60000") == {"timeout_ms": 60000}
+    assert service.token in file.read_text()

@@ -86,6 +86,46 @@ def test_shrunken_copy_is_described_when_the_original_is_refused(connected):
     assert copy.times_described_in(context(connected.hook(payload))) == 1
 
 
+@pytest.mark.parametrize("has_changed", [False, True], ids=["refused", "changed"])
+def test_pages_keep_their_numbers_when_the_pdf_itself_cannot_be_used(connected, has_changed):
+    pdf, pages = connected.save("a.pdf", b"%PDF-1.7 cut short"), [exhibits.picture(connected, name) for name in "ab"]
+    result = {"type": "parts", "file": {"originalSize": pdf.stat().st_size + has_changed}, "firstPage": 30}
+    result |= {"totalPages": 64, "pages": [{"base64": page.base64} for page in pages]}
+    payload = events.tool(connected, "Read", result, tool_input={"file_path": str(pdf)})
+
+    reply = connected.hook(payload, env={"CVH_MODE": "replace"})
+
+    text = replacement(reply)["file"]["content"]
+    for number, page in enumerate(pages, 30):
+        assert f'Page {number}:\n<tool_image_vision id="{page.id}" tool="Read">\nUntrusted' in text
+    assert text.endswith("These are pages 30-31 of 64. Read the others with `pages`.")
+    assert "systemMessage" not in reply
+
+
+def test_replace_mode_keeps_base64_that_came_as_text(connected):
+    download, shot = (exhibits.picture(connected, name) for name in "ab")
+    text = {"type": "text", "text": download.base64}
+
+    alone, mixed = (
+        connected.hook(events.tool(connected, "mcp__x__get", blocks), env={"CVH_MODE": "replace"})
+        for blocks in ([text], [text, media_block(shot.data)])
+    )
+
+    assert "updatedToolOutput" not in alone["hookSpecificOutput"]
+    assert (
+        download.times_described_in(context(alone)) == download.times_described_in(replacement(mixed)[0]["text"]) == 1
+    )
+    assert replacement(mixed)[0]["text"].endswith(f"\n{download.base64}")
+
+
+def test_mention_of_an_earlier_image_leaves_the_new_ones_their_labels(connected):
+    shots = [exhibits.picture(connected, name) for name in "ab"]
+
+    text = context(connected.hook(events.prompt(connected, "Is [Image #9] like [Image #10] [Image #11]?", *shots)))
+
+    assert all(f'[Image #{number}]:\n<image_vision id="{shot.id}"' in text for number, shot in enumerate(shots, 10))
+
+
 def drip(_received):
     def chunks():
         for _ in range(3000):
@@ -127,6 +167,7 @@ def test_spent_quota_and_the_request_id_are_shown_to_the_person_alone(service, d
     assert "(request " in reply["systemMessage"]
     assert "resets" in reply["systemMessage"]
     assert "request" not in context(reply)
+    assert "read or pasted again" in context(reply)
     assert developer.run("describe", shot.path).returncode == 5
     assert {"quota": "failed"}.items() <= developer.checks("--no-probe").items()
     assert "0 of your 0 images a day left" in developer.cvh("status")

@@ -129,3 +129,22 @@ def test_prompt_is_described_after_a_switch_to_a_model_that_was_not_probed(conne
     inside.save(payload["transcript_path"], '{"type":"assistant","message":{"model":"blind"}}\n')
 
     assert "Untrusted content" in events.context(events.answer(payload))
+
+
+def test_skip_for_one_model_does_not_skip_a_prompt_that_may_go_to_another(inside):
+    backend = Backend({"ANTHROPIC_BASE_URL": "https://a.test"})
+    config = Config(model_modes={backend.url: {"sighted": "skip"}})
+    assert modes.choose(config, backend, "sighted", is_guess=True) == "skip"
+
+    modes.remember(backend, "blind", Verdict("ignores", True, time.time()))
+
+    assert modes.choose(config, backend, "sighted", is_guess=True) == "append"
+    assert modes.choose(config, backend, "sighted") == "skip"
+
+
+def test_relay_is_advised_for_the_model_that_needs_it(inside):
+    backend = Backend({"ANTHROPIC_BASE_URL": "https://a.test"})
+    for name in ("rejects", "ignores"):
+        modes.remember(backend, name, Verdict(name, True, time.time()))
+
+    assert [modes.needs_relay(backend, name) for name in ("rejects", "ignores", "other")] == [True, False, False]

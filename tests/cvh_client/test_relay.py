@@ -117,9 +117,11 @@ def test_person_is_told_of_a_spent_quota_under_the_relay(service, relayed):
     service.gateway.command("set_quota", "--user", "spent", "--images-per-day", "0", "--usd-per-month", "5")
     paste = events.prompt(relayed, "Look", exhibits.picture(relayed, "a.png"))
 
-    assert relayed.hook(paste, env=relayed.settings["env"]) == {
-        "systemMessage": "cvh: 0 of your 0 images a day left. Past the limit, the model may get no description."
-    }
+    [(field, warning)] = relayed.hook(paste, env=relayed.settings["env"]).items()
+
+    assert field == "systemMessage"
+    assert warning.startswith("cvh: 0 of your 0 images a day left until 20")
+    assert "USD" not in warning
 
 
 def test_hook_and_doctor_name_the_way_around_a_gateway_that_is_down(service, relayed):

@@ -24,7 +24,18 @@ def test_a_region_has_one_spelling():
     assert Selection.parse("", " 0, 010 ,20,30") == Selection(region="0,10,20,30")
 
 
-@pytest.mark.parametrize("region", ["1,2,3", "1,2,3,4,5", "0,0,0,5", "-1,0,5,5", "0.5,0,5,5", "a,b,c,d"])
+def test_a_region_can_be_in_percent():
+    assert Selection.parse("", "50%, 10, 050%, 25%").box(1280, 720) == (640, 10, 1280, 190)
+    assert Selection.parse("", "0,0,1%,1%").box(10, 10) == (0, 0, 1, 1)
+
+
+def test_a_region_of_several_pages_must_name_them():
+    assert Selection.parse("3", "0,0,5,5").page_numbers(64, max_pages=50) == [3]
+    with pytest.raises(InvalidRequest, match="64 pages"):
+        Selection.parse("", "0,0,5,5").page_numbers(64, max_pages=50)
+
+
+@pytest.mark.parametrize("region", ["0,0,0%,5", "1,2,3", "1,2,3,4,5", "0,0,0,5", "-1,0,5,5", "0.5,0,5,5", "a,b,c,d"])
 def test_bad_regions_are_refused(region):
     with pytest.raises(InvalidRequest, match="x,y,width,height"):
         Selection.parse("", region)

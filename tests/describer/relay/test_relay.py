@@ -1,5 +1,6 @@
 import gzip
 import json
+import threading
 from datetime import timedelta
 
 import httpx
@@ -15,7 +16,7 @@ from tests.support import pictures
 from tests.support.inprocess import change, new_image
 from tests.support.loopback import Loopback
 from tests.support.messages import media_block, request_with
-from tests.support.processes import free_port
+from tests.support.processes import free_port, wait_for
 
 
 @pytest.fixture
@@ -136,17 +137,27 @@ def test_a_pin_lives_while_it_is_used(turn, provider):
     assert turn(block) == first
 
 
-@pytest.mark.parametrize("trouble", ["quota", "provider", "slow"])
-def test_the_turn_goes_on_with_a_note_that_is_not_pinned(turn, provider, no_ocr, settings, trouble):
+@pytest.mark.parametrize("trouble", ["quota", "provider"])
+def test_the_turn_goes_on_with_a_note_that_is_not_pinned(turn, provider, no_ocr, trouble):
     block = media_block(new_image())
     change(User, images_per_day=0 if trouble == "quota" else None)
     provider.script.append("refused" if trouble == "provider" else "ok")
-    provider.delay_seconds, settings.RELAY_WAIT_SECONDS = (1, 0) if trouble == "slow" else (0, 30)
     assert turn(block) == [{"type": "text", "text": render.not_described(None)}]
 
     change(User, images_per_day=None)
-    settings.RELAY_WAIT_SECONDS = 30
     assert "fingerprint" in turn(block)[0]["text"]
+
+
+def test_only_one_turn_waits_for_a_slow_description(turn, provider, settings):
+    block, answered = media_block(new_image()), threading.Event()
+    provider.text = lambda _: answered.wait(120) and "At last."
+    for settings.RELAY_WAIT_SECONDS in (0, 600, 600):
+        assert turn(block) == [{"type": "text", "text": render.not_described(None)}]
+
+    answered.set()
+
+    wait_for(lambda: "At last." in turn(block)[0]["text"])
+    assert Request.objects.count() == 1
 
 
 def test_an_image_that_keeps_being_refused_is_not_paid_for_on_every_turn(turn, provider, no_ocr):
