@@ -24,6 +24,19 @@ def release_connection() -> None:
         connection.close()
 
 
+def name() -> str:
+    return str(connection.settings_dict["NAME"])
+
+
+def is_empty() -> bool:
+    return not connection.introspection.table_names()
+
+
+def require_tables() -> None:
+    if is_empty():
+        raise CommandError(f"The database {name()} is empty. Use the GATEWAY_ settings that the gateway has.")
+
+
 def is_migrated() -> bool:
     executor = MigrationExecutor(connection)
     return not executor.migration_plan(executor.loader.graph.leaf_nodes())

@@ -1,6 +1,7 @@
 """The gateway's REST API."""
 
 import time
+from contextlib import suppress
 from dataclasses import asdict, dataclass, fields
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
@@ -8,7 +9,7 @@ from urllib.parse import quote
 
 from cvh_client.config import Config
 from cvh_client.errors import CvhError
-from cvh_client.jsonfile import Json, text_at
+from cvh_client.jsonfile import Json, dig, text_at
 from cvh_client.media import Image
 from cvh_client.network import Host
 
@@ -66,6 +67,12 @@ class Gateway:
 
     def me(self) -> Json:
         return self._json(self._call("GET", "me"), "user", "team", "version", "limits", "max_file_bytes")
+
+    def lacks_worker(self) -> bool:
+        """A proxy may keep /readyz to itself, and then nothing is known."""
+        with suppress(ValueError):
+            return dig(self._host.send("GET", "/readyz", _TIMEOUT_SECONDS).json(), "checks", "worker") is False
+        return False
 
     def usage(self, **query: str | None) -> Json:
         return self._json(self._call("GET", "usage", params=query), "results")

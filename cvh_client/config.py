@@ -36,7 +36,7 @@ class Config:
 
     def masked(self) -> jsonfile.Json:
         tail = self.token[-4:] if len(self.token) >= 20 else ""
-        return {**asdict(self), "token": self.token and f"****{tail}"}
+        return {**asdict(self), "provider": self.provider or "auto", "token": self.token and f"****{tail}"}
 
 
 def path() -> Path:

@@ -8,12 +8,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from cvh_client import lookalikes
 from cvh_client.errors import CvhError
 from cvh_client.ids import image_id
 
 MAX_FILE_BYTES = 256_000_000  # Protects this machine's memory. The gateway has a lower limit of its own.
 
 _HEAD_BYTES = 1024
+_WANTED = "It is not an image that can be described (PNG, JPEG, GIF, WebP, BMP, TIFF, HEIC, AVIF) or a PDF."
 _SIGNATURES = re.compile(
     rb"(?P<png>\x89PNG\r\n\x1a\n)|(?P<jpeg>\xff\xd8\xff)|(?P<gif>GIF8[79]a)|(?P<webp>RIFF....WEBP)"
     rb"|(?P<bmp>BM.{12}[\x0c\x10\x28\x34\x38\x40\x6c\x7c]\0\0\0)|(?P<tiff>II[*+]\0|MM\0[*+])"
@@ -48,7 +50,7 @@ def read_file(path: Path) -> Image:
         with path.open("rb") as file:
             head = file.read(_HEAD_BYTES)
             if not _format_of(head):
-                raise CvhError("unsupported_file", f"{path} is {_what_else(head)}.")
+                raise CvhError("unsupported_file", f"{path} is {lookalikes.name_of(head)}. {_WANTED}")
             if status.st_size > MAX_FILE_BYTES:
                 raise CvhError("too_large", f"{path} is over the limit of {MAX_FILE_BYTES / 1e6:g} MB.")
             return Image(head + file.read())
@@ -77,15 +79,3 @@ def decode(text: str) -> Image | None:
 
 def _format_of(head: bytes) -> str | None:
     return match.lastgroup if (match := _SIGNATURES.match(head)) else None
-
-
-def _what_else(head: bytes) -> str:
-    if not head:
-        return "empty"
-    if b"<svg" in head.lower():
-        return "an SVG drawing, which is text and can be read as it is"
-    if re.search(rb"<!doctype html|<html", head, re.IGNORECASE):
-        return "an HTML page, not an image or a PDF"
-    if head.startswith(b"version https://git-lfs"):
-        return "a Git LFS pointer; run `git lfs pull` to get the file itself"
-    return "not an image (PNG, JPEG, GIF, WebP, BMP, TIFF, HEIC, AVIF) or a PDF"

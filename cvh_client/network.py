@@ -65,8 +65,9 @@ class Host:
             proxy = (select_proxy(self.url, self._proxies) or "").rpartition("@")[2]
             return CvhError("proxy", f"The proxy {proxy} did not reach {self.url}. Check HTTPS_PROXY and NO_PROXY.")
         if isinstance(error, SSLError):
-            reason = getattr(_caused_by(error, ssl.SSLError), "verify_message", "the handshake failed")
-            advice = "For a private CA, pass --ca-bundle FILE to `cvh install`, or set NODE_EXTRA_CA_CERTS."
+            if not (reason := getattr(_caused_by(error, ssl.SSLError), "verify_message", "")):
+                return CvhError("tls", f"The TLS handshake with {self.url} failed. Check that it is not plain http://.")
+            advice = "For a private CA, set NODE_EXTRA_CA_CERTS, or pass --ca-bundle FILE to `cvh install`."
             return CvhError("tls", f"TLS to {self.url} failed: {reason}. {advice}")
         if _caused_by(error, socket.gaierror):
             return CvhError("dns", f"DNS does not know {urlsplit(self.url).hostname}. Check the address and your VPN.")

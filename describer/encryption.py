@@ -21,8 +21,9 @@ def decrypt(encrypted: str) -> str:
 
 
 def _cipher() -> MultiFernet:
+    """Fernet takes only the URL-safe alphabet of base64, and openssl writes the other."""
     try:
-        return MultiFernet([Fernet(key) for key in current_keys()])
+        return MultiFernet([Fernet(key.replace("+", "-").replace("/", "_")) for key in current_keys()])
     except ValueError as error:
         raise ImproperlyConfigured(
             "An encryption key must be 32 bytes in base64: `openssl rand -base64 32`."

@@ -53,7 +53,7 @@ def resolve(team: Team, source: Source) -> Image:
     if not isinstance(source, Upload):
         if image := _find(team, source):
             return image
-        raise ImageUnknown("Your team has no such image: it was never sent, was deleted or has expired. Send the file.")
+        raise ImageUnknown("Your team has no such image: it was never sent, or is gone. To describe it, send the file.")
     if len(source.data) > settings.MAX_FILE_BYTES:
         raise TooLarge.for_limit(settings.MAX_FILE_BYTES)
     info = media.inspect(source.data, limits())

@@ -28,7 +28,7 @@ def verify() -> None:
 
 
 def rotate() -> None:
-    """Encrypt everything with the newest key. The old key stays in the file until nothing needs it."""
+    """Encrypt everything with the newest key. Old keys stay in the file, since another database may need them."""
     verify()
     if path := settings.ENCRYPTION_KEYS_PATH:
         write_keys(path, [Fernet.generate_key().decode(), *current_keys()])
@@ -39,8 +39,6 @@ def rotate() -> None:
                 encrypted_headers=encrypt(decrypt(provider.encrypted_headers)),
             )
         _renew_check("The encryption key was rotated")
-    if path:
-        write_keys(path, current_keys()[:1])
 
 
 def forget_secrets() -> None:

@@ -21,9 +21,10 @@ from django.db.migrations import Migration
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.state import ProjectState
 
+from accounts import database
 from cvh_client import __version__
 from describer import encryption, keys
-from gateway import backup_tables, keyfiles
+from gateway import backup_tables, keyfiles, startup
 from gateway.backup_tables import Table
 from gateway.snapshot import snapshot
 
@@ -37,8 +38,7 @@ SSO_APPS = {"account", "socialaccount"}
 def write(path: Path) -> None:
     if path.exists():
         raise CommandError(f"{path} already exists. Choose another name.")
-    if not connection.introspection.table_names():
-        raise CommandError(f"The database {_database()} is empty. Use the GATEWAY_ settings that the gateway has.")
+    database.require_tables()
     if keyfiles.is_provisional(settings.DATA_DIR / ENCRYPTION_KEY):
         raise CommandError(f"{settings.DATA_DIR} has no keys. Use the GATEWAY_ settings that the gateway has.")
     keys.verify()
@@ -46,7 +46,7 @@ def write(path: Path) -> None:
         executor = MigrationExecutor(connection)
         applied = sorted(f"{app}.{name}" for app, name in executor.loader.applied_migrations if app not in SSO_APPS)
         state = ProjectState()
-        for migration in _migrations(executor, applied, f"The database {_database()}"):
+        for migration in _migrations(executor, applied, f"The database {database.name()}"):
             migration.mutate_state(state, preserve=False)
 
         tables, last_ids = _tables(state), backup_tables.last_ids()
@@ -63,8 +63,8 @@ def write(path: Path) -> None:
 
 def restore(path: Path) -> None:
     """The tables are made and filled in one transaction, so a restore that fails can be run again."""
-    if connection.introspection.table_names():
-        raise CommandError(f"The database {_database()} is not empty. Restore into a new one, before `migrate`.")
+    if not database.is_empty():
+        raise CommandError(f"The database {database.name()} is not empty. Restore into a new one, before `migrate`.")
     with open_intact(path) as archive:
         manifest: dict[str, Any] = json.loads(archive.read(MANIFEST))
         executor = MigrationExecutor(connection)
@@ -77,10 +77,7 @@ def restore(path: Path) -> None:
             backup_tables.skip_ids(manifest["last_ids"])
             connection.check_constraints()
     call_command("migrate", verbosity=0)
-
-
-def _database() -> str:
-    return str(connection.settings_dict["NAME"])
+    startup.mark_data_folder()
 
 
 def _migrations(executor: MigrationExecutor, names: list[str], source: str) -> list[Migration]:

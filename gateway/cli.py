@@ -68,4 +68,4 @@ def plain_setup_errors() -> Iterator[None]:
     except (ImproperlyConfigured, CommandError) as error:
         sys.exit(f"cvh-gateway: {error}")
     except DatabaseError as error:
-        sys.exit(f"cvh-gateway: cannot use the database: {str(error).splitlines()[0]}")
+        sys.exit(f"cvh-gateway: cannot use the database: {' '.join(str(error).split())}")

@@ -25,9 +25,13 @@ ENCRYPTION_KEYS = text("ENCRYPTION_KEYS")
 ENCRYPTION_KEYS_PATH = None if ENCRYPTION_KEYS else key_file(DATA_DIR / "encryption.key", random_bytes=32)
 REDIS_URL = url("REDIS_URL", "redis", "rediss")
 
+POSTGRESQL_MARK = DATA_DIR / "uses-postgresql"
 _database: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "gateway.sqlite3"}
 if _database_url := url("DATABASE_URL", "postgres", "postgresql", "sqlite"):
     _database = Env.db_url_config(_database_url)
+elif POSTGRESQL_MARK.exists():
+    _remedy = f"Set GATEWAY_DATABASE_URL, or delete {POSTGRESQL_MARK} to go back to SQLite."
+    raise ImproperlyConfigured(f"The gateway of this data folder uses PostgreSQL. {_remedy}")
 if "sqlite" in _database["ENGINE"]:
     _database["CONN_MAX_AGE"] = None
     _database["OPTIONS"] = {

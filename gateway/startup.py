@@ -33,6 +33,7 @@ def prepare_web(*, processes: int, migrate: bool) -> None:
     elif not (is_migrated() and _admins().exists()):  # A first run that was cut short may lack the built-in rows.
         call_command("migrate", verbosity=0)
     keys.verify()
+    mark_data_folder()
     _greet(password=_create_first_admin())
     release_connection()
     if settings.REDIS_URL:
@@ -46,6 +47,12 @@ def prepare_worker() -> None:
     require_migrated()
     keys.verify()
     release_connection()
+
+
+def mark_data_folder() -> None:
+    """So that a later command with no database URL does not quietly work on SQLite, with the same keys."""
+    if connection.vendor == "postgresql":
+        settings.POSTGRESQL_MARK.touch()
 
 
 def _require_database() -> None:

@@ -5,15 +5,15 @@ from typing import Any
 
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.core.management import BaseCommand, CommandError, call_command
-from django.db import connection
 
-from accounts.database import require_migrated
+from accounts import database
 from accounts.money import UsdFormField
 
 
 class GatewayCommand(BaseCommand):
-    """Works before the first `serve`, and reports invalid input in one line."""
+    """Reports invalid input in one line."""
 
+    sets_up_database = False  # Whether it works before the first `serve`. Otherwise that is a sign of wrong settings.
     requires_system_checks = []
     suppressed_base_arguments = {"--version", "--verbosity", "--settings", "--pythonpath", "--traceback"} | {
         "--no-color",
@@ -21,9 +21,10 @@ class GatewayCommand(BaseCommand):
     }
 
     def execute(self, *args: Any, **options: Any) -> str | None:
-        if not connection.introspection.table_names():
+        if self.sets_up_database and database.is_empty():
             call_command("migrate", verbosity=0)
-        require_migrated()
+        database.require_tables()
+        database.require_migrated()
         try:
             return super().execute(*args, **options)
         except ValidationError as error:

@@ -42,6 +42,11 @@ class Backend:
         return self.environment.get(CUSTOM_HEADERS, "").splitlines()
 
     @property
+    def ca_bundle(self) -> str:
+        """Return the private authorities that Claude Code trusts, which does not read cvh's own setting."""
+        return self.environment.get("NODE_EXTRA_CA_CERTS", "")
+
+    @property
     def host(self) -> str:
         return urlsplit(self.url).netloc.rpartition("@")[2]
 

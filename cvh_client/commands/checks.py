@@ -14,11 +14,13 @@ from cvh_client.config import Config
 from cvh_client.errors import CvhError
 from cvh_client.jsonfile import Json
 
+Status = Literal["ok", "fixed", "warning", "failed"]
+
 
 @dataclass(frozen=True)
 class Check:
     name: str
-    status: Literal["ok", "fixed", "warning", "failed"]
+    status: Status
     message: str
 
     def as_json(self) -> Json:
@@ -51,7 +53,12 @@ def probe_backend(settings: Config, more_models: Sequence[str] = ()) -> list[Che
         modes.remember(upstream, model, verdict)
         needs_relay |= verdict.needs_relay
         finding = f"{model} {verdict.images} images" + ("" if verdict.takes_context else " and hook context")
-        checks.append(Check("backend", "ok", f"{finding}, so its mode is {modes.choose(settings, backend, model)}."))
+        mode = modes.choose(settings, backend, model)
+        if mode == verdict.mode or (mode == "replace" and verdict.mode == "append"):
+            checks.append(Check("backend", "ok", f"{finding}, so its mode is {mode}."))
+        else:
+            status: Status = "ok" if verdict.mode == "skip" else "warning"
+            checks.append(Check("backend", status, f"{finding}, but its mode is set to {mode}."))
     if needs_relay and not relay.carries(backend):
         checks.append(_recommend_relay(settings, upstream))
     return checks

@@ -3,13 +3,16 @@
 import time
 from argparse import Namespace
 from collections.abc import Iterator
+from pathlib import Path
 
 from cvh_client import __version__, api, config, probe, testcard
 from cvh_client.claude import backend as backends
-from cvh_client.claude import registration, relay
+from cvh_client.claude import paths, registration, relay
+from cvh_client.claude.permissions import lies_in
 from cvh_client.claude.registration import Plan
 from cvh_client.commands import rehearsal
 from cvh_client.commands.checks import Check, probe_backend
+from cvh_client.commands.relay import check_certificate
 from cvh_client.commands.terminal import Report, progress, table, warn_if_cleartext
 from cvh_client.config import Config
 from cvh_client.errors import CvhError
@@ -69,6 +72,8 @@ def _check_settings(settings: Config, *, fix: bool) -> Iterator[Check]:
             registration.save(rivals)
         yield _repairable("cc-vision-hook", "Its entries would describe each image a second time.", fix)
     yield _check_hooks(settings, fix=fix)
+    if settings.projects and not any(lies_in(paths.project(), Path(folder)) for folder in settings.projects):
+        yield Check("project", "warning", "This folder has no hooks. Run `cvh install --scope project` in it.")
 
 
 def _check_hooks(settings: Config, *, fix: bool) -> Check:
@@ -99,6 +104,9 @@ def _check_round_trip(settings: Config) -> Iterator[Check]:
     if me["version"] != __version__:
         versions = f"The gateway is {me['version']} and this client is {__version__}."
         yield Check("version", "warning", f"{versions} The matching client is at {me['client_url']}")
+    if gateway.lacks_worker():
+        yield Check("worker", "failed", "The gateway has no live worker, so no new image is described. Tell an admin.")
+        return
     options = api.Options(provider=settings.provider)
     description = gateway.describe(Image(card.png), options, time.monotonic() + settings.timeout_seconds)
     yield _judge_provider(description, card, expected=settings.provider or me["providers"][0])
@@ -134,6 +142,7 @@ def _check_relay(settings: Config, *, fix: bool) -> Iterator[Check]:
         problem = f"Other settings send this project to {backend.host}, with your gateway token in a header."
         yield Check("relay", "failed", f"{problem} Remove that setting, or run `cvh relay off`.")
         return
+    check_certificate(settings, backend)
     token = relay_token(settings.token)
     if f"{backends.RELAY_HEADER}: {token}" not in backend.header_lines:
         if fix:

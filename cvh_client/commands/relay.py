@@ -9,6 +9,7 @@ from cvh_client.claude import paths, relay
 from cvh_client.commands.terminal import Report, confirm, connect
 from cvh_client.errors import CvhError
 from cvh_client.jsonfile import object_at
+from cvh_client.network import Host
 
 
 def on(args: Namespace) -> Report:
@@ -16,6 +17,7 @@ def on(args: Namespace) -> Report:
     present = relay.behind(backends.configured())
     slug, upstream_url = _choose(connect(settings).me()["upstreams"], args.slug, present)
     _check_that_it_would_apply(present)
+    check_certificate(settings, present)
     if _base_url(present.url) != upstream_url and not args.yes:
         warning = f"Your backend is {present.url}, but {slug} is {upstream_url}, and your key would go there."
         if not sys.stdin.isatty() or not confirm(f"{warning} Go on?", default=False):
@@ -33,6 +35,18 @@ def off(_args: Namespace) -> Report:
 
 def slug_for(backend: backends.Backend, upstreams: list[jsonfile.Json]) -> str | None:
     return next((item["slug"] for item in upstreams if _base_url(item["url"]) == _base_url(backend.url)), None)
+
+
+def check_certificate(settings: config.Config, backend: backends.Backend) -> None:
+    """Under the relay Claude Code itself talks to the gateway, and would lose its model if it did not trust it."""
+    if not settings.ca_bundle:
+        return
+    try:
+        Host(settings.gateway, {}, backend.ca_bundle).send("GET", "/healthz", 15)
+    except CvhError as error:
+        if error.code == "tls":
+            advice = f"Export NODE_EXTRA_CA_CERTS={settings.ca_bundle} in the shell that starts it."
+            raise CvhError("tls", f"Claude Code does not trust the gateway's certificate. {advice}") from None
 
 
 def _choose(upstreams: list[jsonfile.Json], name: str | None, present: backends.Backend) -> tuple[str, str]:

@@ -3,6 +3,7 @@
 import re
 from enum import Enum
 
+from cvh_client import lookalikes
 from describer.errors import UnsupportedFile
 
 
@@ -30,21 +31,6 @@ _SIGNATURES = {
     Format.PDF: rb"(|[^<]*[\n\0]|\s+|\xef\xbb\xbf)%PDF-\d",  # Readers allow other bytes before the header.
 }
 
-_LOOKALIKES = {
-    "an SVG drawing, which is text that a model can read as it is": rb"(?i)(?!.*<html)[^<]{0,8}(<[?!].*)?<svg[\s>]",
-    "an HTML page, perhaps an error or sign-in page saved in place of the image": rb"(?i).*<(!doctype html|html|body)",
-    "a Git LFS pointer (git lfs pull fetches the real file)": rb"version https://git-lfs",
-    "base64 text that has to be decoded first": rb"data:[\w/+.-]+;base64,|iVBORw0KGgo|/9j/|JVBERi0",
-    "a ZIP archive or an Office document": rb"PK\x03\x04",
-    "a gzip archive": rb"\x1f\x8b",
-    "a video or sound file": rb"....ftyp|\x1a\x45\xdf\xa3|RIFF....(AVI |WAVE)",
-    "a Photoshop document": rb"8BPS",
-    "a JPEG XL image": rb"\xff\x0a|....JXL ",
-    "a Windows icon": rb"\0\0\x01\0",
-    "blank at its start, so it may still be being written": rb"\0+\Z",
-    "text": rb"[^\0-\x08\x0e-\x1a]+\Z",
-}
-
 
 def identify(data: bytes) -> Format:
     if not data:
@@ -53,10 +39,8 @@ def identify(data: bytes) -> Format:
     for file_format, signature in _SIGNATURES.items():
         if re.match(signature, start, re.DOTALL):
             return file_format
-    found = (name for name, signature in _LOOKALIKES.items() if re.match(signature, start, re.DOTALL))
     raise UnsupportedFile(
-        f"The file is {next(found, 'of an unknown type')}. "
-        f"These formats can be described: {', '.join(Format.__members__)}."
+        f"The file is {lookalikes.name_of(start)}. These formats can be described: {', '.join(Format.__members__)}."
     )
 
 

@@ -10,7 +10,7 @@ pytestmark = pytest.mark.django_db(transaction=True)
 
 def test_issue_token_makes_what_is_missing_and_prints_the_token_alone(capsys):
     call_command("issue_token", "dev", "--team=core")
-    call_command("issue_token", "dev")
+    call_command("issue_token", "Dev")
 
     users = [authenticate(line, "") for line in capsys.readouterr().out.splitlines()]
     assert [(user.username, user.team.name, user.role) for user in users] == [("dev", "core", "developer")] * 2

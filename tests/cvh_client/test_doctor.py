@@ -69,3 +69,17 @@ def test_hooks_that_run_another_working_copy_are_no_failure(connected):
 
     assert {"hooks": "warning", "hook command": "ok"}.items() <= connected.checks("--no-probe").items()
     assert connected.checks("--no-probe", "--fix")["hooks"] == "fixed"
+
+
+def test_folder_that_a_project_install_does_not_cover_is_named(service, developer):
+    service.connect(developer, "--no-probe", "--scope", "project")
+
+    assert "project" not in developer.checks("--no-probe")
+    assert developer.checks("--no-probe", env={"CLAUDE_PROJECT_DIR": str(developer.home)})["project"] == "warning"
+
+
+def test_gateway_with_no_worker_is_named(start_gateway, developer):
+    gateway = start_gateway("sqlite+celery", workers=0)
+    developer.install(gateway.url, gateway.token("dev"), "--no-probe")
+
+    assert developer.checks("--no-probe")["worker"] == "failed"

@@ -9,6 +9,9 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
+from cvh_client.claude.backend import Backend
+from cvh_client.commands.relay import check_certificate
+from cvh_client.config import Config
 from cvh_client.errors import CvhError
 from cvh_client.network import Host
 from tests.support import processes
@@ -51,6 +54,19 @@ def test_private_ca_is_trusted_only_when_given(tls_server):
     assert failure(tls_server.url).code == "tls"
     assert "PEM file" in failure(tls_server.url, "missing.pem").message
     assert status(tls_server.url, tls_server.pem) == 200
+
+
+def test_relay_needs_claude_code_to_trust_the_private_ca_too(tls_server):
+    settings = Config(gateway=tls_server.url, ca_bundle=tls_server.pem)
+
+    check_certificate(settings, Backend({"NODE_EXTRA_CA_CERTS": tls_server.pem}))
+    with pytest.raises(CvhError, match="NODE_EXTRA_CA_CERTS"):
+        check_certificate(settings, Backend({}))
+
+
+def test_https_to_a_plain_port_is_named():
+    with Loopback() as server:
+        assert "plain http://" in failure(server.url.replace("http:", "https:")).message
 
 
 @pytest.mark.parametrize("variable", ["NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "SSL_CERT_FILE"])

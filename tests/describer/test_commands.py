@@ -1,3 +1,5 @@
+import base64
+
 import pytest
 from auditlog.models import LogEntry
 from cryptography.fernet import Fernet, InvalidToken
@@ -71,11 +73,11 @@ def test_an_upstream_can_be_for_some_teams_only():
 
 
 def test_rotation_retires_the_old_key_while_the_gateway_runs(dev, provider, settings):
-    [old] = encryption.current_keys()
+    old = encryption.current_keys()[0]
     call_command("rotate_key")
 
     assert LogEntry.objects.latest("pk").changes_text == "The encryption key was rotated"
-    assert old not in encryption.current_keys()
+    assert encryption.current_keys()[1] == old
     assert settings.ENCRYPTION_KEYS_PATH.stat().st_mode & 0o777 == 0o600
     with pytest.raises(InvalidToken):
         Fernet(old).decrypt(Provider.objects.get(name="fake").encrypted_key)
@@ -84,7 +86,7 @@ def test_rotation_retires_the_old_key_while_the_gateway_runs(dev, provider, sett
 
 
 def test_keys_from_the_environment_rotate_in_two_steps(provider, settings):
-    [old], new = encryption.current_keys(), Fernet.generate_key().decode()
+    old, new = encryption.current_keys()[0], base64.b64encode(b"\xfb\xff" * 16).decode()  # As openssl: with + and /.
     settings.ENCRYPTION_KEYS_PATH, settings.ENCRYPTION_KEYS = None, f"{new},{old}"
     call_command("rotate_key")
     settings.ENCRYPTION_KEYS = new

@@ -88,11 +88,12 @@ def test_a_restored_gateway_carries_on(original, unstarted, request, database):
     assert stat.S_IMODE((unstarted.data / "encryption.key").stat().st_mode) == 0o600
 
 
-def test_every_value_survives_a_move_to_postgresql_and_back(original, postgres, tmp_path):
+def test_every_value_survives_a_move_to_postgresql_and_back(original, unstarted, postgres, tmp_path):
     on_postgres, back = {"GATEWAY_DATABASE_URL": postgres.new_database()}, Gateway(tmp_path / "back")
 
-    original.gateway.command("restore", original.file, env=on_postgres)
-    original.gateway.command("backup", tmp_path / "moved.zip", env=on_postgres)
+    unstarted.command("restore", original.file, env=on_postgres)
+    assert "uses PostgreSQL" in refused(unstarted, "rotate_key")
+    unstarted.command("backup", tmp_path / "moved.zip", env=on_postgres)
     back.command("restore", tmp_path / "moved.zip")
     back.command("backup", tmp_path / "back.zip")
 

@@ -111,3 +111,8 @@ def test_an_unusable_secret_file_never_means_the_default(monkeypatch, tmp_path, 
 
     with pytest.raises(ImproperlyConfigured, match="GATEWAY_DATABASE_URL_FILE"):
         environment.text("DATABASE_URL")
+
+
+@pytest.mark.parametrize("command", ["usage_report", "rotate_key"])
+def test_a_command_with_the_wrong_data_folder_makes_no_new_gateway(unstarted, command):
+    assert "is empty" in refusal(unstarted, command)

@@ -11,6 +11,7 @@ from accounts.models import DEFAULT_TEAM, Team, Token, User
 
 
 class Command(GatewayCommand):
+    sets_up_database = True
     help = "Print a new token for a user, creating the user and the team if they are missing."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -23,12 +24,15 @@ class Command(GatewayCommand):
         if days is not None and not 1 <= days <= 36500:
             raise CommandError("--days must be from 1 to 36500.")
         with writing():
-            owner = User.objects.filter(username=user).first() or _create_user(user, team or DEFAULT_TEAM)
+            known = User.objects.filter(username=user).first() or User.objects.filter(username__iexact=user).first()
+            owner = known or _create_user(user, team or DEFAULT_TEAM)
             if team and owner.team.name != team:
                 raise CommandError(f"{user} is in the team {owner.team}. Move them in the admin, or leave --team out.")
             if not owner.is_active:
                 raise CommandError(f"{user} is deactivated, so the token would not work. Activate them in the admin.")
             Token._meta.get_field("name").clean(name, None)
+            if not known:
+                self.stderr.write(f"Created the user {owner}, in the team {owner.team}.", style_func=str)
             return Token.issue(owner, name, timezone.now() + timedelta(days=days) if days else None)[1]
 
 

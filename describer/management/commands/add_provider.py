@@ -19,6 +19,7 @@ FIELDS = (
 
 
 class Command(GatewayCommand):
+    sets_up_database = True
     help = "Append a vision provider to the chain, ahead of OCR. Prices are in USD per million tokens."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

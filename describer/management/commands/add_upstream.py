@@ -10,6 +10,7 @@ from describer.models import Upstream
 
 
 class Command(GatewayCommand):
+    sets_up_database = True
     help = "Add a main model's backend that the relay may forward to."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -3,13 +3,14 @@ from typing import Any
 
 from django.conf import settings
 
+from accounts import database
 from accounts.management.base import GatewayCommand
 from describer import keys
 
 
 class Command(GatewayCommand):
     help = (
-        "Encrypt stored secrets with a new key. A key in the data folder is replaced; "
+        "Encrypt stored secrets with a new key. The data folder gets a new key; "
         "with GATEWAY_ENCRYPTION_KEYS, first put the new key ahead of the old one there."
     )
 
@@ -21,6 +22,6 @@ class Command(GatewayCommand):
             keys.forget_secrets()
             return "Providers that had a key are disabled. Enter each key again in the admin, and enable it."
         keys.rotate()
-        if settings.ENCRYPTION_KEYS_PATH:
-            return f"Secrets are encrypted with a new key, in {settings.ENCRYPTION_KEYS_PATH}."
+        if path := settings.ENCRYPTION_KEYS_PATH:
+            return f"Secrets in {database.name()} are encrypted with a new key, the first in {path}."
         return "Secrets are encrypted with the first of GATEWAY_ENCRYPTION_KEYS. You can remove the others."
