@@ -202,7 +202,8 @@ def test_secrets_are_random_private_and_never_replaced(tmp_path):
     assert stat.S_IMODE((one / "secrets").stat().st_mode) == 0o700
     assert not any(secret.strip() in compose_config(one).stdout for secret in first)
     keys = {"ENCRYPTION_KEYS_FILE": one / "secrets/encryption.key", "SECRET_KEY_FILE": one / "secrets/secret.key"}
-    assert "first of GATEWAY_ENCRYPTION_KEYS" in Gateway(tmp_path / "gateway", **keys).command("rotate_key")
+    (gateway := Gateway(tmp_path / "gateway", **keys)).command("migrate")
+    assert "first of GATEWAY_ENCRYPTION_KEYS" in gateway.command("rotate_key")
 
 
 def test_only_the_proxy_is_published_and_every_lasting_service_has_a_health_check(stack):
