@@ -50,10 +50,9 @@ def choose(config: Config, backend: Backend, model: str, *, is_guess: bool = Fal
 
 
 def needs_relay(backend: Backend, model: str) -> bool:
-    """Go by the model's own verdict, or else by those of all its neighbours."""
+    """Go by the model's own verdict, or else by the worst of its neighbours'."""
     known, model = verdicts(backend), plain_model(model)
-    relevant = [known[model]] if model in known else list(known.values())
-    return bool(relevant) and all(verdict.needs_relay for verdict in relevant)
+    return known[model].needs_relay if model in known else any(verdict.needs_relay for verdict in known.values())
 
 
 def verdicts(backend: Backend) -> dict[str, Verdict]:

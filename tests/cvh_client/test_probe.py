@@ -147,4 +147,4 @@ def test_relay_is_advised_for_the_model_that_needs_it(inside):
     for name in ("rejects", "ignores"):
         modes.remember(backend, name, Verdict(name, True, time.time()))
 
-    assert [modes.needs_relay(backend, name) for name in ("rejects", "ignores", "other")] == [True, False, False]
+    assert [modes.needs_relay(backend, name) for name in ("rejects", "ignores", "")] == [True, False, True]
