@@ -8,8 +8,6 @@ from pathlib import Path
 from subprocess import PIPE, Popen
 from typing import Any
 
-import psutil
-
 from benchmarks.peers import Ccs, LiteLlm
 from tests.support import processes
 from tests.support.developer import Developer
@@ -27,7 +25,7 @@ class Bench(ExitStack):
     def __init__(self, folder: Path, topology: str, options: Namespace) -> None:
         super().__init__()
         self.folder, self.topology, self.rounds, self.peers = folder, topology, options.rounds, options.peers
-        self.databases: list[psutil.Process] = []
+        self.databases: list[Postgres] = []
 
     @cached_property
     def provider(self) -> FakeProvider:
@@ -58,9 +56,7 @@ class Bench(ExitStack):
         settings = {}
         if self.topology == "cluster":
             postgres, redis = self.enter_context(Postgres()), self.enter_context(Redis())
-            self.databases.append(
-                psutil.Process(int(Path(postgres.folder, "data/postmaster.pid").read_text().split()[0]))
-            )
+            self.databases.append(postgres)
             settings = {"DATABASE_URL": postgres.new_database(), "REDIS_URL": redis.url, "workers": 1}
         gateway = self.enter_context(Gateway(self.folder / name, **settings))
         gateway.add_provider(self.provider)

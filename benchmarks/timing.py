@@ -8,7 +8,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from subprocess import Popen
 
-import psutil
+from tests.support import processes
+from tests.support.services import Postgres
 
 WARM_UP_ROUNDS = 3
 
@@ -54,10 +55,9 @@ def median_ms(run: Callable[[int], object], rounds: int = 5) -> str:
     return figure(alone.median_ms)
 
 
-def cpu_seconds(servers: Sequence[Popen | psutil.Process]) -> float:
+def cpu_seconds(servers: Sequence[Popen | Postgres]) -> float:
     """Of these processes and their descendants, ended ones included."""
-    parents = [psutil.Process(server.pid) for server in servers]
-    return sum(sum(member.cpu_times()[:4]) for parent in parents for member in [parent, *parent.children(True)])
+    return sum(sum(member.cpu_times()[:4]) for server in servers for member in processes.tree(server.pid))
 
 
 def p99(samples: Sequence[float]) -> float:

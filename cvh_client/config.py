@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Container
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -45,7 +45,8 @@ def path() -> Path:
 
 def stored(*, without: Container[str] = ()) -> Config:
     content = jsonfile.read(path())
-    values = {key: content[key] for key in asdict(Config()) if key in content and key not in without}
+    names = (item.name for item in fields(Config))
+    values = {name: content[name] for name in names if name in content and name not in without}
     for key in values.keys() & PARSERS.keys():
         values[key] = parse(key, str(values[key]), source=f"{key} in {path()}")
     return Config(**values)

@@ -78,14 +78,16 @@ def _check_settings(settings: Config, *, fix: bool) -> Iterator[Check]:
 
 def _check_hooks(settings: Config, *, fix: bool) -> Check:
     plan, files = Plan.for_this_machine(settings.mcp), registration.hook_files(settings.projects)
-    edits, installed = registration.prepare(plan, files), plan.as_installed()
+    edits = registration.prepare(plan, files)
     if not any(edit.is_changed for edit in edits):
         return Check("hooks", "ok", f"Registered in {', '.join(map(str, files))}.")
     if fix:
         registration.save(edits)
-    elif not any(edit.is_changed for edit in registration.prepare(installed, files)):
-        advice = "`cvh doctor --fix` moves them to this one."
-        return Check("hooks", "warning", f"They run another copy of cvh, with {installed.python}. {advice}")
+    else:
+        installed = plan.as_installed()
+        if not any(edit.is_changed for edit in registration.prepare(installed, files)):
+            advice = "`cvh doctor --fix` moves them to this one."
+            return Check("hooks", "warning", f"They run another copy of cvh, with {installed.python}. {advice}")
     return _repairable("hooks", "The entries in Claude Code's settings are missing or stale.", fix)
 
 

@@ -64,28 +64,33 @@ def _pins_of(user_id: int, conversation: str) -> QuerySet[Pin]:
 def _describe_and_pin(user: User, conversation: str, unpinned: dict[str, bytes | memoryview]) -> None:
     """All are queued before any is waited for, so they are described at the same time."""
     deadline = time.monotonic() + settings.RELAY_WAIT_SECONDS
+    late = {digest: f"{user.pk}/{conversation}/{digest}" for digest in unpinned}
     results = {}
     for digest, encoded in unpinned.items():
         with _failure_noted(user, digest):
-            if late_id := notes.get(late := f"{user.pk}/{conversation}/{digest}"):
-                notes.delete(late)
+            if late_id := notes.get(late[digest]):
+                notes.delete(late[digest])
                 results[digest] = cache.find(user, late_id), 0.0  # One turn has waited for it, and no other need.
-            elif notes.get(f"{user.pk}/{digest}", 0) < MAX_FAILURES:
+            elif notes.get(_failures_key(user, digest), 0) < MAX_FAILURES:
                 results[digest] = cache.submit(user, images.Upload(base64.b64decode(encoded)), Options()), deadline
     for digest, (result, until) in results.items():
         with _failure_noted(user, digest):
             description = cache.wait(user, result, until - time.monotonic()).description
             if description.is_finished:
-                _pin(Pin(user=user, conversation=conversation, digest=digest), description)
+                _pin(user, conversation, digest, description)
             else:
-                notes.set(f"{user.pk}/{conversation}/{digest}", description.public_id, NOTE_SECONDS)
+                notes.set(late[digest], description.public_id, NOTE_SECONDS)
 
 
-def _pin(pin: Pin, description: Description) -> None:
-    pin.image, pin.text = description.image, description.text
+def _pin(user: User, conversation: str, digest: str, description: Description) -> None:
+    pin = Pin(user=user, conversation=conversation, digest=digest, image=description.image, text=description.text)
     with writing():
         if images.touch(description.image_id):
             Pin.objects.bulk_create([pin], ignore_conflicts=True)
+
+
+def _failures_key(user: User, digest: str) -> str:
+    return f"{user.pk}/{digest}"
 
 
 @contextmanager
@@ -97,5 +102,5 @@ def _failure_noted(user: User, digest: str) -> Iterator[None]:
         pass
     except GatewayError as error:
         if not error.retry_after_seconds:
-            key = f"{user.pk}/{digest}"
+            key = _failures_key(user, digest)
             notes.set(key, notes.get(key, 0) + 1, NOTE_SECONDS)

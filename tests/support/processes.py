@@ -29,9 +29,11 @@ def wait_for(condition, timeout_seconds=60):
 
 def family(process):
     """A process that is still running, and all of its descendants."""
-    if process.poll() is not None:
-        return []
-    parent = psutil.Process(process.pid)
+    return tree(process.pid) if process.poll() is None else []
+
+
+def tree(pid):
+    parent = psutil.Process(pid)
     return [parent, *parent.children(recursive=True)]
 
 

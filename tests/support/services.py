@@ -38,6 +38,10 @@ class Postgres:
     def stop(self):
         self._run("pg_ctl", "stop", "-m", "fast")
 
+    @property
+    def pid(self):
+        return int(Path(self.folder, "data/postmaster.pid").read_text().split()[0])
+
     def new_database(self):
         """Its URL."""
         server, name = f"postgresql://cvh@127.0.0.1:{self.port}", f"cvh_{secrets.token_hex(4)}"
